@@ -1,0 +1,160 @@
+/* lazix: a lazy graph compiler for array indexing.
+ *
+ * Build a graph call by call or from text, then lx_compile and lx_run it, or lx_eval one of its values.
+ * Contexts and functions may be shared between threads. A graph belongs to one thread at a time. */
+#ifndef LAZIX_LAZIX_H
+#define LAZIX_LAZIX_H
+
+#include <lazix/array.h>
+#include <stdbool.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+typedef struct lx_context lx_context;
+typedef struct lx_module lx_module;
+typedef struct lx_graph lx_graph;
+typedef struct lx_value lx_value;
+typedef struct lx_function lx_function;
+
+/* Contexts */
+
+const char *lx_version(void);
+lx_context *lx_context_create(void);
+void lx_context_destroy(lx_context *context);
+/* Sets an option for later compilations: "cpu" (an LLVM processor name), "passes" ("on" or "off"). */
+lx_status lx_context_set(lx_context *context, const char *option, const char *value);
+/* Why the calling thread's last call failed. */
+const char *lx_message(lx_context *context);
+/* Frees text that lazix returned. */
+void lx_free_text(char *text);
+
+/* Arrays */
+
+const char *lx_type_name(lx_type type);
+int lx_type_size(lx_type type);
+/* Describes C-contiguous memory. */
+lx_array lx_array_of(void *data, lx_type type, int rank, const int64_t *shape);
+/* Gives back a result's `owner`. NULL is allowed. */
+void lx_release(void *owner);
+
+/* Graphs
+ *
+ * A value is whatever a NumPy program can name: an array, a number, a slice, a tuple. It lives as long as its graph.
+ * The first builder error sticks to the graph: from then on builders return NULL, and accept it. */
+
+lx_graph *lx_graph_create(lx_context *context, const char *name);
+void lx_graph_destroy(lx_graph *graph);
+/* The first builder error. Its text is then what lx_message gives. */
+lx_status lx_graph_status(lx_graph *graph);
+/* Clears the builder error, as `except` does. What was built before it stays valid. */
+void lx_graph_recover(lx_graph *graph);
+/* Names the source of what is built next, for messages. `text` is the source of the subscript or call, or NULL. */
+void lx_locate(lx_graph *graph, const char *file, int line, const char *text);
+
+/* Adds a parameter from an annotation such as "f32[N, 3]" or "int". */
+lx_value *lx_parameter(lx_graph *graph, const char *name, const char *annotation);
+/* Adds a parameter with the type, rank and flags of `example`, and symbolic sizes. The example answers lx_concrete,
+ * and is the argument that lx_eval uses. With an annotation too, the example must fit it. */
+lx_value *lx_parameter_like(lx_graph *graph, const char *name, const char *annotation, const lx_array *example);
+
+lx_value *lx_none(lx_graph *graph);
+lx_value *lx_ellipsis(lx_graph *graph);
+lx_value *lx_bool(lx_graph *graph, bool value);
+lx_value *lx_int(lx_graph *graph, int64_t value);
+lx_value *lx_float(lx_graph *graph, double value);
+lx_value *lx_string(lx_graph *graph, const char *text);
+lx_value *lx_dtype(lx_graph *graph, lx_type type);
+/* Copies an array into the graph. With LX_WEAK it is a Python number: a complex, or an int past 2^63. */
+lx_value *lx_constant(lx_graph *graph, const lx_array *array);
+lx_value *lx_slice(lx_graph *graph, lx_value *start, lx_value *stop, lx_value *step);
+lx_value *lx_tuple(lx_graph *graph, int count, lx_value *const *items);
+lx_value *lx_list(lx_graph *graph, int count, lx_value *const *items);
+
+/* Calls a row of the vocabulary. `keywords` is NULL, or has a name or NULL for each argument. Names are
+ *   "np.take", "np.add.at", "np.lib.stride_tricks.sliding_window_view", "lazix.put": functions;
+ *   "ndarray.reshape", "ndarray.T", "dtype.itemsize": methods and attributes, whose first argument is the object;
+ *   "operator.add", "operator.iadd", "operator.getitem", "operator.setitem": Python's operators;
+ *   "len", "int", "float", "bool", "min", "max", "abs": Python's built-in functions;
+ *   "np.pi", "np.newaxis": constants, which take no argument. "np.float32" is a dtype, or with an argument a cast. */
+lx_value *lx_call(lx_graph *graph, const char *name, int count, lx_value *const *arguments,
+                  const char *const *keywords);
+lx_value *lx_index(lx_graph *graph, lx_value *array, lx_value *index);
+void lx_assign(lx_graph *graph, lx_value *array, lx_value *index, lx_value *value);
+/* A reshape that fails where it would have to copy. */
+lx_value *lx_view(lx_graph *graph, lx_value *array, lx_value *shape);
+/* Adds a result: an array or a number. */
+void lx_return(lx_graph *graph, lx_value *value);
+
+typedef enum lx_word_kind { LX_NO_WORD, LX_WORD_FUNCTION, LX_WORD_ATTRIBUTE, LX_WORD_DTYPE } lx_word_kind;
+/* What a name is in the vocabulary. Constants are attributes. */
+lx_word_kind lx_word(const char *name);
+/* The name and Python signature of a row of the vocabulary. Returns false past the last row. */
+bool lx_word_at(int row, const char **name, const char **signature);
+
+typedef enum lx_kind {
+    LX_KIND_NONE,
+    LX_KIND_ELLIPSIS,
+    LX_KIND_NUMBER, /* a Python bool, int, float or complex, perhaps known only at run time */
+    LX_KIND_SCALAR, /* a NumPy scalar */
+    LX_KIND_ARRAY,
+    LX_KIND_STRING,
+    LX_KIND_DTYPE,
+    LX_KIND_SLICE,
+    LX_KIND_TUPLE,
+    LX_KIND_LIST,
+} lx_kind;
+
+lx_kind lx_value_kind(const lx_value *value);
+/* The type of a number, scalar, array or dtype. */
+lx_type lx_value_type(const lx_value *value);
+/* The rank of an array, or the number of items in a tuple, list or slice. */
+int lx_value_length(const lx_value *value);
+lx_value *lx_value_item(const lx_value *value, int item);
+const char *lx_value_string(const lx_value *value);
+/* Whether a number or scalar is the same on every call. If so, writes it to `out` as one element of its type. */
+bool lx_value_constant(const lx_value *value, void *out);
+/* Writes a number's value under the examples to `out`, as one element of its type, and restricts the graph to
+ * arguments that give the same. For a branch, pass "bool" of the condition. Fails if array contents decide it. */
+lx_status lx_concrete(lx_graph *graph, lx_value *value, void *out);
+
+/* Text */
+
+/* Parses .lx source or a dumped graph. `file` names it in messages. */
+lx_status lx_parse(lx_context *context, const char *text, size_t length, const char *file, lx_module **module);
+void lx_module_destroy(lx_module *module);
+/* These two return NULL past the last function or parameter. */
+const char *lx_module_function(const lx_module *module, int function);
+const char *lx_module_parameter(const lx_module *module, int function, int parameter);
+/* Builds a function's graph: from its annotations if `examples` is NULL, else for one example per parameter. */
+lx_status lx_module_graph(const lx_module *module, int function, const lx_array *examples, lx_graph **graph);
+
+/* Compiling and running */
+
+/* Takes a copy of the graph. Machine code is made on the first call, and again for arguments that gain by it. */
+lx_status lx_compile(lx_context *context, lx_graph *graph, lx_function **function);
+void lx_function_destroy(lx_function *function);
+int lx_parameter_count(const lx_function *function);
+int lx_result_count(const lx_function *function);
+/* Whether the function assigns to a parameter. */
+bool lx_writes(const lx_function *function, int parameter);
+/* How many versions have been compiled. */
+int lx_versions(const lx_function *function);
+/* Runs the function. Each result's `capacity` must be set, to 0 if lazix is to allocate it. `host` may be NULL. */
+lx_status lx_run(lx_context *context, lx_function *function, const lx_array *arguments, lx_array *results,
+                 const lx_host *host);
+/* Computes one value from the examples of its graph, and checks only what it depends on. Writes to no argument. */
+lx_status lx_eval(lx_context *context, lx_graph *graph, lx_value *value, lx_array *result);
+
+/* Prints a stage: "graph", "optimized", "loops", "llvm", "asm", "dot" or "explain". The later stages show the
+ * version for `arguments`, or if that is NULL, for large contiguous ones. Free the text with lx_free_text. */
+lx_status lx_dump(lx_context *context, lx_function *function, const lx_array *arguments, const char *stage,
+                  bool after_each, char **text);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,26 @@
+/* Loops to machine code. This folder alone includes LLVM. Errors call fail(). */
+#ifndef LAZIX_CODEGEN_CODEGEN_H
+#define LAZIX_CODEGEN_CODEGEN_H
+
+#include "base/arena.h"
+#include "runtime/abi.h"
+
+struct program;
+
+/* NULL in either field means the host's. */
+struct target {
+    const char *triple, *cpu;
+};
+
+int target_vector_bytes(struct target target);
+
+enum code_form { CODE_LLVM, CODE_ASSEMBLY, CODE_OBJECT };
+
+/* Appends the code for a program, whose entry_function is called lazix_entry. */
+void generate_code(const struct program *program, struct target target, enum code_form form, struct text *code);
+
+/* Loads an object for the host. Thread-safe. */
+struct loaded_code *load_code(const char *object, size_t length, entry_function **entry);
+void unload_code(struct loaded_code *code);
+
+#endif

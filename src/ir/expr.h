@@ -1,0 +1,158 @@
+/* Scalar expressions: sizes, index maps and conditions in the graph, and the elements that kernels compute.
+ *
+ * They are interned and simplified as they are built, so equal expressions are one pointer. Index arithmetic is kept
+ * as a polynomial over i64, and is taken never to overflow. Elementwise arithmetic wraps, and joins the polynomial
+ * only where intervals prove that it cannot. */
+#ifndef LAZIX_IR_EXPR_H
+#define LAZIX_IR_EXPR_H
+
+#include "base/table.h"
+#include "ir/op.h"
+#include "ir/type.h"
+
+/* No array has more elements than this, or a longer axis. */
+#define MAX_ELEMENTS ((int64_t)1 << 48)
+
+/* Owns expressions. Start with pool_create. */
+struct pool {
+    struct arena *arena;
+    struct table interned;
+    int count;
+    int64_t variables; /* the next unused variable number */
+};
+
+enum symbol_kind {
+    SYMBOL_SIZE,    /* of parameter `number` along `axis`, divided by `divisor` */
+    SYMBOL_STRIDE,  /* of parameter `number` along `axis`, in bytes */
+    SYMBOL_INT,     /* the value of parameter `number`, a weak scalar: a bool or an i64, or the bits of a float */
+    SYMBOL_VALUE,   /* the value of node `number`, a rank-0 i64: known only once that is computed */
+    SYMBOL_COUNTED, /* the same, for a value known to lie between 0 and MAX_ELEMENTS */
+    SYMBOL_FIELD,   /* the field at byte `axis` of parameter `number`'s descriptor, a 32-bit integer */
+};
+
+struct symbol {
+    enum symbol_kind kind;
+    int number, axis, divisor;
+};
+
+/* What an expression mentions, anywhere within it. */
+enum { USES_VARIABLE = 1, USES_DATA = 2, USES_INT = 4, USES_LOAD = 8, USES_CHECK = 16, USES_DIVISION = 32 };
+
+/*   op          payload                  operands
+ *   constant    value (floats: bits)
+ *   symbol      symbol
+ *   variable    value: its number        extent: it lies in [0, extent). Numbers below LX_MAX_RANK are axes.
+ *   sum         value + coefficients     terms: products or other expressions, in a fixed order
+ *   product                              factors, in a fixed order
+ *   quotient, remainder                  as Python's // and %; dividing by 0 gives some value
+ * The rest appear only in kernels, and ir/loops.h builds them. */
+struct expr {
+    enum op op;
+    lx_type type;
+    int id, count;
+    unsigned uses;
+    struct pool *pool;
+    struct expr **operands;
+    const int64_t *coefficients;
+    union {
+        int64_t value;
+        struct symbol symbol;
+    };
+    int64_t low, high; /* integers: inclusive bounds, where INT64_MIN and INT64_MAX mean none */
+};
+
+/* A shape, or the coordinates of an element. */
+struct exprs {
+    int count;
+    struct expr **items;
+};
+
+struct pool *pool_create(struct arena *arena);
+/* Room for `count` expressions, each NULL. */
+struct exprs exprs_create(struct pool *pool, int count);
+/* A copy of items [begin, end). */
+struct exprs exprs_slice(struct pool *pool, struct exprs list, int begin, int end);
+struct exprs exprs_join(struct pool *pool, struct exprs first, struct exprs second);
+bool exprs_equal(struct exprs a, struct exprs b);
+struct expr *exprs_product(struct pool *pool, struct exprs list);
+
+struct expr *expr_int(struct pool *pool, int64_t value);
+struct expr *expr_bool(struct pool *pool, bool value);
+struct expr *expr_symbol(struct pool *pool, struct symbol symbol);
+struct expr *expr_variable(int64_t number, struct expr *extent);
+
+/* Index arithmetic, on i64 */
+struct expr *expr_add(struct expr *a, struct expr *b);
+struct expr *expr_subtract(struct expr *a, struct expr *b);
+struct expr *expr_multiply(struct expr *a, struct expr *b);
+struct expr *expr_offset(struct expr *a, int64_t amount);
+struct expr *expr_scale(struct expr *a, int64_t factor);
+struct expr *expr_quotient(struct expr *a, struct expr *b);
+struct expr *expr_remainder(struct expr *a, struct expr *b);
+
+/* On any type. Conditions are of type bool. */
+struct expr *expr_min(struct expr *a, struct expr *b);
+struct expr *expr_max(struct expr *a, struct expr *b);
+struct expr *expr_less(struct expr *a, struct expr *b);
+struct expr *expr_less_equal(struct expr *a, struct expr *b);
+struct expr *expr_equal(struct expr *a, struct expr *b);
+struct expr *expr_and(struct expr *a, struct expr *b);
+struct expr *expr_or(struct expr *a, struct expr *b);
+struct expr *expr_not(struct expr *a);
+struct expr *expr_select(struct expr *condition, struct expr *a, struct expr *b);
+struct expr *expr_cast(struct expr *a, lx_type type);
+/* Any elementwise operation, giving `type`. Unused operands are NULL. */
+struct expr *expr_apply(enum op op, lx_type type, struct expr *a, struct expr *b, struct expr *c);
+
+static inline bool is_constant(const struct expr *expr) {
+    return expr->op == OP_CONSTANT;
+}
+
+/* For conditions, pass true or false. */
+static inline bool is_value(const struct expr *expr, int64_t value) {
+    return expr->op == OP_CONSTANT && expr->value == value;
+}
+
+/* Whether the arguments' descriptors and weak scalars decide the expression, with no array read. */
+static inline bool is_known_on_entry(const struct expr *expr) {
+    return !(expr->uses & (USES_VARIABLE | USES_DATA | USES_LOAD));
+}
+
+/* The value, for these arguments, of an integer or bool that is known on entry. */
+int64_t expr_evaluate(const struct expr *expr, const lx_array *arguments);
+
+/* Rebuilds expressions in `pool`, simplifying them again. `replace` sees each one before its operands, and returns
+ * its replacement or NULL to go on into them. Results are remembered, so one rewriter can serve many roots. */
+struct rewriter {
+    struct pool *pool;
+    struct expr *(*replace)(struct rewriter *rewriter, struct expr *expr);
+    void *closure;
+    struct table done;
+};
+
+struct expr *expr_rewrite(struct rewriter *rewriter, struct expr *expr);
+struct exprs exprs_rewrite(struct rewriter *rewriter, struct exprs list);
+/* Replaces `from` by `to` throughout. */
+struct expr *expr_replace(struct expr *expr, struct expr *from, struct expr *to);
+/* Calls `visit` once on each distinct part, parents first. Where it returns false, the operands are left out. */
+void expr_visit(struct expr *expr, bool (*visit)(struct expr *part, void *closure), void *closure);
+bool expr_contains(struct expr *expr, struct expr *part);
+
+/* Index maps. A map gives the coordinates in a source array in terms of the axes of another. */
+
+/* The axes of an array of this shape, as variables: the identity map. An axis of size 1 is the constant 0. */
+struct exprs map_identity(struct pool *pool, struct exprs shape);
+/* An expression over axes, at the given coordinates. */
+struct expr *expr_at(struct expr *expr, struct exprs coordinates);
+/* A map at the given coordinates. If those are a map too, this composes them. */
+struct exprs map_at(struct pool *pool, struct exprs map, struct exprs coordinates);
+/* The map that reads an array of shape `from`, in C order, as one of shape `to` with as many elements. */
+struct exprs map_reshape(struct pool *pool, struct exprs from, struct exprs to);
+/* The map that broadcasts `from` to `to`, which the caller has checked is possible. */
+struct exprs map_broadcast(struct pool *pool, struct exprs from, struct exprs to);
+/* The strides of a C-contiguous array. */
+struct exprs contiguous_strides(struct pool *pool, struct exprs shape, int64_t item_size);
+/* The sum of coordinates times strides. */
+struct expr *offset_of(struct pool *pool, struct exprs coordinates, struct exprs strides);
+
+#endif

@@ -1,0 +1,36 @@
+/* The passes in order: graph to graph, graph to loops, loops to loops. */
+#ifndef LAZIX_PASSES_PIPELINE_H
+#define LAZIX_PASSES_PIPELINE_H
+
+#include "ir/graph.h"
+
+struct program;
+
+/* Which arguments a version serves. */
+enum version_kind {
+    VERSION_SPECIAL,     /* those that share the examples' cheap facts: unit strides, tiny extents, equal sizes */
+    VERSION_GENERAL,     /* any, unless a written one overlaps another */
+    VERSION_OVERLAPPING, /* any */
+};
+
+struct plan {
+    enum version_kind kind;
+    /* Arguments that meet the graph's guards; only descriptors and weak scalars are read. They settle each choice (is
+     * this reshape a view?) in every kind of version, which is then guarded on it. */
+    const lx_array *examples;
+    bool skip_passes;   /* run only what lowering cannot do without */
+    int vector_bytes;   /* of the target */
+    struct text *trace; /* if not NULL, gets the IR after each pass */
+};
+
+/* The graph after the passes that hold for all arguments. It is built in the same pool. */
+struct graph *optimize(struct graph *graph, const struct plan *plan);
+
+/* One version of an optimized graph, scheduled and ready for code generation. */
+struct program *lower(struct graph *optimized, const struct plan *plan);
+
+void program_print(const struct program *program, struct text *text);
+/* Kernels, temporaries, bytes moved for the examples, checks, and the reason for each. */
+void program_explain(const struct program *program, const lx_array *examples, struct text *text);
+
+#endif
