@@ -27,6 +27,11 @@ set(system_libraries ${llvm_system_libraries} stdc++ m ${CMAKE_DL_LIBS} pthread)
 target_link_libraries(lazix_objects PUBLIC ${llvm_archives} ${system_libraries})
 target_link_options(lazix_objects INTERFACE LINKER:--gc-sections,--as-needed,--exclude-libs,ALL)
 
+# The command without its main(), for the executable and for the Python package's `lazix` script.
+list(FILTER command_sources EXCLUDE REGEX "/main\\.c$")
+add_library(lazix_command OBJECT ${command_sources})
+target_include_directories(lazix_command PUBLIC include src)
+
 if(LAZIX_PYTHON OR SKBUILD)
     if(EXISTS ${PROJECT_SOURCE_DIR}/python/CMakeLists.txt)
         add_subdirectory(python)
@@ -38,9 +43,8 @@ endif()
 
 include(cmake/Libraries.cmake)
 
-add_executable(lazix ${command_sources})
-target_include_directories(lazix PRIVATE src)
-target_link_libraries(lazix PRIVATE lazix_objects)
+add_executable(lazix src/cli/main.c)
+target_link_libraries(lazix PRIVATE lazix_command lazix_objects)
 if(NOT LAZIX_SANITIZE)
     # Relocating LLVM's tables would be most of the command's start-up time.
     target_link_options(lazix PRIVATE -no-pie)

@@ -1,11 +1,64 @@
-# Short ways to run CMake.
+# Short ways to run CMake and the tests. Every target but `all`, `install` and `clean` installs what it lacks:
+# system packages with apt-get, and Python packages into .venv.
 BUILD ?= build
 JOBS ?= $(shell nproc)
+PYTHON ?= python3
+VENV ?= .venv
+MAKEFLAGS += --no-print-directory
 
-.PHONY: all clean
+python := $(abspath $(VENV))/bin/python
+with_lazix := LAZIX_BUILD=$(abspath $(BUILD)) PYTHONPATH=$(abspath $(BUILD))/python
+sanitized := $(BUILD)/sanitized
+c_files = $(shell find $(wildcard include src tests bench examples python) -name '*.[ch]')
+
+.PHONY: all install test test-python test-sanitized python lint format clean
+
 all:
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
 	cmake --build $(BUILD) --parallel $(JOBS)
+
+install: all
+	cmake --install $(BUILD) $(if $(PREFIX),--prefix $(PREFIX))
+
+test: python
+	ctest --test-dir $(BUILD) --verbose
+	$(MAKE) test-python test-sanitized
+
+# Everything, with the Python package in $(BUILD)/python.
+python:
+	@scripts/install-packages build test
+	@$(MAKE) $(VENV)/tests.installed
+	$(MAKE) all CMAKE_FLAGS="-DLAZIX_PYTHON=ON -DPython_EXECUTABLE=$(python) $(CMAKE_FLAGS)"
+
+test-python:
+	$(with_lazix) $(python) -m pytest -q -n $(JOBS) --durations 5 tests
+
+# The unit tests and a short run of each fuzzer, under ASan and UBSan.
+test-sanitized:
+	cmake -S . -B $(sanitized) -DCMAKE_C_COMPILER=clang-19 -DLAZIX_SANITIZE=address,undefined -DLAZIX_FUZZ=ON \
+	    -DLAZIX_SHARED_LLVM=ON
+	cmake --build $(sanitized) --parallel $(JOBS) --target test_programs
+	ctest --test-dir $(sanitized) --output-on-failure --parallel $(JOBS)
+
+# clang-tidy takes each file's flags from the build, so it sees the files that the build compiles.
+lint: python
+	@scripts/install-packages lint
+	clang-format-19 --dry-run -Werror $(c_files)
+	run-clang-tidy-19 -quiet -j $(JOBS) -p $(BUILD) -clang-tidy-binary clang-tidy-19 \
+	    '^$(CURDIR)/(src|tests|bench|examples|python)/' >$(BUILD)/clang-tidy.log 2>&1 \
+	    || { grep -A3 -E '(error|warning):' $(BUILD)/clang-tidy.log; exit 1; }
+	$(python) -m ruff check .
+	$(python) -m mypy python/lazix
+
+format:
+	@scripts/install-packages lint
+	clang-format-19 -i $(c_files)
+
+$(VENV)/%.installed: %/requirements.txt
+	@echo "Installing the Python packages of $< into $(VENV)"
+	test -x $(python) || $(PYTHON) -m venv $(VENV)
+	$(python) -m pip install --quiet --disable-pip-version-check --no-compile -r $<
+	touch $@
 
 clean:
 	rm -rf $(BUILD)

@@ -1,3 +1,5 @@
+add_custom_target(test_programs)
+
 find_package(PkgConfig QUIET)
 if(PkgConfig_FOUND)
     pkg_check_modules(check QUIET IMPORTED_TARGET check)
@@ -8,6 +10,7 @@ if(check_FOUND AND unit_sources)
     add_executable(unit_tests ${unit_sources})
     target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
     target_link_libraries(unit_tests PRIVATE lazix_objects PkgConfig::check)
+    add_dependencies(test_programs unit_tests)
     add_test(NAME unit COMMAND unit_tests)
 else()
     message(STATUS "The unit tests are left out: they need the packages check and pkg-config")

@@ -1,7 +1,5 @@
-#include <lazix/lazix.h>
-#include <stdio.h>
+#include "cli/command.h"
 
-int main(void) {
-    fputs("lazix: no command is available yet\n", stderr);
-    return 2;
+int main(int argc, char **argv) {
+    return command_main(argc, argv);
 }
