@@ -17,7 +17,7 @@
 struct pool {
     struct arena *arena;
     struct table interned;
-    int count;
+    int count, searches;
     int64_t variables; /* the next unused variable number */
 };
 
@@ -51,6 +51,8 @@ struct expr {
     lx_type type;
     int id, count;
     unsigned uses;
+    int searched;       /* the last search of the pool that passed through here */
+    uint64_t variables; /* for each variable within, the bit of its number modulo 64 */
     struct pool *pool;
     struct expr **operands;
     const int64_t *coefficients;
@@ -77,6 +79,8 @@ bool exprs_equal(struct exprs a, struct exprs b);
 struct expr *exprs_product(struct pool *pool, struct exprs list);
 
 struct expr *expr_int(struct pool *pool, int64_t value);
+/* `bits` is as in a constant's payload. */
+struct expr *expr_constant(struct pool *pool, lx_type type, int64_t bits);
 struct expr *expr_bool(struct pool *pool, bool value);
 struct expr *expr_symbol(struct pool *pool, struct symbol symbol);
 struct expr *expr_variable(int64_t number, struct expr *extent);
@@ -89,6 +93,16 @@ struct expr *expr_offset(struct expr *a, int64_t amount);
 struct expr *expr_scale(struct expr *a, int64_t factor);
 struct expr *expr_quotient(struct expr *a, struct expr *b);
 struct expr *expr_remainder(struct expr *a, struct expr *b);
+
+/* Whether a < b, or a <= b, follows from the ranges of the variables, remainders and so on within them. */
+bool proves_less(struct expr *a, struct expr *b);
+bool proves_less_equal(struct expr *a, struct expr *b);
+/* a / b if polynomial division leaves nothing, else NULL. */
+struct expr *expr_exact_quotient(struct expr *a, struct expr *b);
+/* The s for which expr is s * variable plus something that does not mention it, or NULL. */
+struct expr *expr_slope(struct expr *expr, struct expr *variable);
+/* Turns (x // n) * n + x % n back into x, wherever a sum has both. */
+struct expr *expr_recombine(struct expr *expr);
 
 /* On any type. Conditions are of type bool. */
 struct expr *expr_min(struct expr *a, struct expr *b);
@@ -132,11 +146,18 @@ struct rewriter {
 
 struct expr *expr_rewrite(struct rewriter *rewriter, struct expr *expr);
 struct exprs exprs_rewrite(struct rewriter *rewriter, struct exprs list);
+/* An expression like `expr` with other operands, simplified. */
+struct expr *expr_rebuild(struct pool *pool, const struct expr *expr, struct expr **operands);
 /* Replaces `from` by `to` throughout. */
 struct expr *expr_replace(struct expr *expr, struct expr *from, struct expr *to);
 /* Calls `visit` once on each distinct part, parents first. Where it returns false, the operands are left out. */
 void expr_visit(struct expr *expr, bool (*visit)(struct expr *part, void *closure), void *closure);
 bool expr_contains(struct expr *expr, struct expr *part);
+
+/* False only where expr_contains is, and quick. */
+static inline bool may_contain(const struct expr *expr, const struct expr *part) {
+    return expr->id >= part->id && !(part->variables & ~expr->variables) && !(part->uses & ~expr->uses);
+}
 
 /* Index maps. A map gives the coordinates in a source array in terms of the axes of another. */
 

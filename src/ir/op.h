@@ -72,8 +72,8 @@
     X(OP_LOAD, "load", 1)                                                                                              \
     X(OP_CHECKED, "checked", 2)                                                                                        \
     X(OP_IF, "if", 3)                                                                                                  \
-    X(OP_REDUCE, "reduce", 4)                                                                                          \
-    X(OP_SEARCH, "search", 4)                                                                                          \
+    X(OP_CARRIED, "carried", 0)                                                                                        \
+    X(OP_REDUCE, "reduce", 6)                                                                                          \
     X(OP_PACK, "pack", 4)
 
 #define OP_ENUMERATOR(op, name, operands) op,
