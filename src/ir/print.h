@@ -8,6 +8,8 @@
  * is written out once, so the text is linear in the number of distinct parts. */
 void expr_print(struct text *text, const struct graph *graph, const struct expr *expr);
 
+/* A node's line, with no newline. */
+void node_print(struct text *text, const struct graph *graph, const struct node *node);
 /* One node a line. */
 void graph_print(struct text *text, const struct graph *graph);
 

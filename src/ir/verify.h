@@ -10,4 +10,7 @@ void graph_verify(const struct graph *graph);
 /* What is wrong with a node that belongs to the graph, or is about to be added to it. NULL if nothing is. */
 const char *node_fault(const struct graph *graph, const struct node *node);
 
+/* What is wrong with an elementwise operation that takes `operands` and gives `type`, or NULL. */
+const char *op_fault(enum op op, lx_type type, int count, const lx_type *operands);
+
 #endif
