@@ -62,7 +62,7 @@ typedef struct lx_array {
     lx_device device;
     uint32_t flags;
     int64_t base;     /* results: see LX_VIEW */
-    int64_t capacity; /* results: set it and `data` to have the result written there in C order; else 0 */
+    int64_t capacity; /* results: the bytes at `data`, to have the result written there in C order; else 0 */
     void *owner;      /* results: the memory that lazix allocated, or NULL */
     int64_t shape[LX_MAX_RANK];
     int64_t strides[LX_MAX_RANK]; /* in bytes */

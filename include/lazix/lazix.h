@@ -18,6 +18,7 @@ typedef struct lx_module lx_module;
 typedef struct lx_graph lx_graph;
 typedef struct lx_value lx_value;
 typedef struct lx_function lx_function;
+typedef struct lx_library lx_library;
 
 /* Contexts */
 
@@ -39,6 +40,10 @@ int lx_type_size(lx_type type);
 lx_array lx_array_of(void *data, lx_type type, int rank, const int64_t *shape);
 /* Gives back a result's `owner`. NULL is allowed. */
 void lx_release(void *owner);
+/* Returns to the system the freed buffers that lazix keeps for reuse, and says how many bytes they held. */
+size_t lx_release_pool(void);
+/* How many kernels this process has run. */
+uint64_t lx_kernel_launches(void);
 
 /* Graphs
  *
@@ -136,7 +141,9 @@ lx_status lx_module_graph(const lx_module *module, int function, const lx_array 
 /* Takes a copy of the graph. Machine code is made on the first call, and again for arguments that gain by it. */
 lx_status lx_compile(lx_context *context, lx_graph *graph, lx_function **function);
 void lx_function_destroy(lx_function *function);
+const char *lx_function_name(const lx_function *function);
 int lx_parameter_count(const lx_function *function);
+const char *lx_parameter_name(const lx_function *function, int parameter);
 int lx_result_count(const lx_function *function);
 /* Whether the function assigns to a parameter. */
 bool lx_writes(const lx_function *function, int parameter);
@@ -152,6 +159,28 @@ lx_status lx_eval(lx_context *context, lx_graph *graph, lx_value *value, lx_arra
  * version for `arguments`, or if that is NULL, for large contiguous ones. Free the text with lx_free_text. */
 lx_status lx_dump(lx_context *context, lx_function *function, const lx_array *arguments, const char *stage,
                   bool after_each, char **text);
+
+/* Compiled libraries */
+
+typedef struct lx_library_options {
+    const char *directory;    /* made if it is missing */
+    const char *stem;         /* names the files, and starts the name of each C function */
+    const char *architecture; /* "x86_64" or "aarch64"; NULL for this machine's */
+    const char *cpu;          /* an LLVM processor name, or "native"; NULL to run on any, choosing code when loaded */
+    lx_device device;
+    const char *const *comments; /* NULL, or for each function NULL or text for its comment in the header */
+    const char *notes;           /* NULL, or any text, for lx_library_notes to give back */
+} lx_library_options;
+
+/* Writes libSTEM.a, STEM.h and libSTEM.so. Only the last needs a tool: the system's linker. */
+lx_status lx_write_library(lx_context *context, int count, lx_function *const *functions,
+                           const lx_library_options *options);
+/* Loads a libSTEM.so. This runs its code, so the file must be one that you trust. */
+lx_status lx_library_open(lx_context *context, const char *path, lx_library **library);
+void lx_library_close(lx_library *library);
+/* A function for lx_run, which belongs to the library and cannot be dumped. NULL past the last. */
+lx_function *lx_library_function(lx_library *library, int function);
+const char *lx_library_notes(const lx_library *library);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -81,7 +81,7 @@ struct expr *expr_bool(struct pool *pool, bool value) {
 }
 
 struct expr *expr_symbol(struct pool *pool, struct symbol symbol) {
-    if (symbol.kind == SYMBOL_SIZE && symbol.divisor == 0)
+    if (symbol.divisor == 0)
         symbol.divisor = 1;
     return expr_intern(pool, (struct expr){.op = OP_SYMBOL, .type = LX_I64, .symbol = symbol});
 }
