@@ -72,11 +72,10 @@ static void symbol_print(struct text *text, const struct graph *graph, struct sy
 /* Whether the reader would take a size's name for that size and nothing else. */
 static bool is_usable(const struct graph *graph, int index) {
     const char *name = graph->size_names.items[index].name;
-    bool is_axis = name[0] == 'i' && name[1] && !name[1 + strspn(name + 1, "0123456789")];
     for (int i = 0; i < index; i++)
         if (!strcmp(graph->size_names.items[i].name, name))
             return false;
-    return graph->size_names.items[index].symbol->op == OP_SYMBOL && is_identifier(name) && !is_axis &&
+    return graph->size_names.items[index].symbol->op == OP_SYMBOL && is_identifier(name) && !is_axis_name(name) &&
            strcmp(name, "true") != 0 && strcmp(name, "false") != 0;
 }
 

@@ -76,6 +76,10 @@ bool is_identifier(const char *name) {
     return length && !name[length] && name[0] > '9';
 }
 
+bool is_axis_name(const char *name) {
+    return name[0] == 'i' && name[1] && !name[1 + strspn(name + 1, "0123456789")];
+}
+
 union real {
     uint64_t bits;
     float f32;

@@ -32,6 +32,7 @@ lx_type implied_type(enum op op, lx_type last_operand);
 bool expr_has_axes(const struct node *node);
 struct exprs map_axes(const struct node *node);
 bool is_identifier(const char *name);
+bool is_axis_name(const char *name);
 
 /* One element, in a form that reads back with the same bits in any locale. Not for complex types. */
 void element_print(struct text *text, lx_type type, uint64_t bits);
