@@ -10,9 +10,6 @@
 #include "ir/op.h"
 #include "ir/type.h"
 
-/* No array has more elements than this, or a longer axis. */
-#define MAX_ELEMENTS ((int64_t)1 << 48)
-
 /* Owns expressions. Start with pool_create. */
 struct pool {
     struct arena *arena;

@@ -5,6 +5,9 @@
 #include <lazix/array.h>
 #include <stdbool.h>
 
+/* No array has more elements than this, or a longer axis. */
+#define MAX_ELEMENTS ((int64_t)1 << 48)
+
 enum type_class { CLASS_BOOL, CLASS_SIGNED, CLASS_UNSIGNED, CLASS_FLOAT, CLASS_COMPLEX };
 
 struct type_info {

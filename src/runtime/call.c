@@ -1,0 +1,273 @@
+#include "runtime/call.h"
+
+#include "ir/type.h"
+#include "runtime/layout.h"
+#include "runtime/memory.h"
+#include "runtime/message.h"
+#include "runtime/sort.h"
+#include "runtime/threads.h"
+
+static atomic_uint_fast64_t launches;
+
+static struct invocation *invocation_of(struct call *call) {
+    return (struct invocation *)call;
+}
+
+lx_status invocation_fail(struct invocation *invocation, lx_status status, const char *format, const int64_t *values) {
+    message_format(invocation->message, invocation->message_size, format, values);
+    invocation->failed = true;
+    invocation->call.status = status;
+    return status;
+}
+
+static int64_t fail_call(struct call *call, int64_t status, const char *format, const int64_t *values) {
+    return invocation_fail(invocation_of(call), (lx_status)status, format, values);
+}
+
+/* The number of elements, or -1 if that or any size is negative or past the limit. */
+static int64_t count_elements(int64_t rank, const int64_t *shape) {
+    int64_t count = 1;
+    for (int64_t axis = 0; axis < rank; axis++) {
+        if (shape[axis] < 0 || shape[axis] > MAX_ELEMENTS)
+            return -1;
+        if (__builtin_mul_overflow(count, shape[axis], &count))
+            count = INT64_MAX;
+    }
+    return count > MAX_ELEMENTS ? -1 : count;
+}
+
+static void *allocate_bytes(struct invocation *invocation, int64_t bytes) {
+    struct block *block = block_create(invocation->host, (size_t)bytes);
+    if (!block) {
+        invocation_fail(invocation, LX_MEMORY_ERROR, "unable to allocate {} bytes for an array", &bytes);
+        return NULL;
+    }
+    block->next = invocation->blocks;
+    if (block->next)
+        block->next->previous = block;
+    invocation->blocks = block;
+    return block_data(block);
+}
+
+static bool meets_an_argument(const struct invocation *invocation, const lx_array *result) {
+    for (int i = 0; i < invocation->argument_count; i++)
+        if (array_meets_bytes(&invocation->call.arguments[i], result->data, result->capacity))
+            return true;
+    return false;
+}
+
+static void *allocate(struct call *call, int64_t item_size, int64_t rank, const int64_t *shape, int64_t result) {
+    struct invocation *invocation = invocation_of(call);
+    int64_t count = count_elements(rank, shape);
+    if (count < 0) {
+        invocation_fail(invocation, LX_MEMORY_ERROR, "array is too big: it may have at most 2^48 elements", NULL);
+        return NULL;
+    }
+    if (result >= 0 && invocation->caller_owns_any) {
+        const lx_array *owned = &invocation->results[result];
+        if (owned->capacity && count * item_size <= owned->capacity && !meets_an_argument(invocation, owned))
+            return owned->data;
+    }
+    return allocate_bytes(invocation, count * item_size);
+}
+
+static bool is_callers(const struct invocation *invocation, const void *memory) {
+    for (int i = 0; invocation->caller_owns_any && i < invocation->result_count; i++) {
+        const lx_array *result = &invocation->results[i];
+        if (result->capacity && (uintptr_t)memory - (uintptr_t)result->data < (uintptr_t)result->capacity)
+            return true;
+    }
+    return false;
+}
+
+static void release(struct call *call, void *memory) {
+    struct invocation *invocation = invocation_of(call);
+    if (!memory || is_callers(invocation, memory))
+        return;
+    struct block *block = block_of(memory);
+    *(block->previous ? &block->previous->next : &invocation->blocks) = block->next;
+    if (block->next)
+        block->next->previous = block->previous;
+    block_release(block);
+}
+
+static int64_t launch(struct call *call, kernel_function *kernel, int64_t *captures, int64_t units, int64_t work,
+                      int64_t mode) {
+    invocation_of(call)->launches++;
+    return run_parallel(invocation_of(call)->host, kernel, captures, units, work, (enum launch_mode)mode);
+}
+
+bool arguments_overlap(const lx_array *arguments, int count, const char *written) {
+    for (int i = 0; i < count && written[i]; i++) {
+        if (written[i] != 'w')
+            continue;
+        if (array_meets_itself(&arguments[i]))
+            return true;
+        for (int other = 0; other < count; other++)
+            if (other != i && !(arguments[other].flags & LX_WEAK) && arrays_meet(&arguments[i], &arguments[other]))
+                return true;
+    }
+    return false;
+}
+
+static int64_t overlaps(struct call *call, const char *written) {
+    return arguments_overlap(call->arguments, invocation_of(call)->argument_count, written);
+}
+
+static int64_t sort(struct call *call, int64_t type, const void *keys, void *out, int64_t rows, int64_t length,
+                    int64_t limit, int64_t positions) {
+    struct invocation *invocation = invocation_of(call);
+    invocation->launches++;
+    if (sort_rows(invocation->host, &(struct sort){(lx_type)type, keys, out, rows, length, limit, positions != 0}))
+        return LX_OK;
+    return invocation_fail(invocation, LX_MEMORY_ERROR, "unable to allocate room to sort {} elements", &length);
+}
+
+/* Until the call returns, no other thread knows the block. */
+static struct block *hold(void *memory) {
+    struct block *block = block_of(memory);
+    int_fast64_t holders = atomic_load_explicit(&block->holders, memory_order_relaxed);
+    atomic_store_explicit(&block->holders, holders + 1, memory_order_relaxed);
+    return block;
+}
+
+static int64_t give(struct call *call, int64_t number, int64_t type, int64_t flags, int64_t rank, const int64_t *layout,
+                    void *data, void *memory, int64_t base) {
+    struct invocation *invocation = invocation_of(call);
+    lx_array *result = &invocation->results[number];
+    result->type = (lx_type)type;
+    result->rank = (int32_t)rank;
+    result->device = LX_CPU;
+    result->flags = memory ? (uint32_t)flags & ~(uint32_t)LX_VIEW : (uint32_t)flags | LX_VIEW;
+    result->base = memory ? -1 : base;
+    for (int64_t axis = 0; axis < rank; axis++) {
+        result->shape[axis] = layout[axis];
+        result->strides[axis] = layout[rank + axis];
+    }
+    *(result->capacity ? &invocation->given[number] : &result->data) = data;
+    struct block *replaced = result->owner;
+    result->owner = memory && !is_callers(invocation, memory) ? hold(memory) : NULL;
+    if (replaced)
+        block_release(replaced);
+    return LX_OK;
+}
+
+static const struct runtime services = {.allocate = allocate,
+                                        .release = release,
+                                        .launch = launch,
+                                        .fail = fail_call,
+                                        .overlaps = overlaps,
+                                        .sort = sort,
+                                        .give = give};
+
+static bool is_in_place(const struct invocation *invocation, int number) {
+    const lx_array *result = &invocation->results[number];
+    return result->capacity && invocation->given[number] == result->data && array_is_contiguous(result);
+}
+
+/* Moves a result that lies in memory which is about to be written, or which is not its own to keep, to a block. */
+static lx_status set_aside(struct invocation *invocation, int number) {
+    lx_array *result = &invocation->results[number];
+    void **data = result->capacity ? &invocation->given[number] : &result->data;
+    bool exposed = !result->owner && !(result->flags & LX_VIEW);
+    for (int i = 0; result->capacity && result->flags & LX_VIEW && i < invocation->result_count; i++)
+        exposed |= invocation->results[i].capacity && meets_an_argument(invocation, &invocation->results[i]);
+    if (!exposed || is_in_place(invocation, number))
+        return LX_OK;
+    void *copy = allocate_bytes(invocation, array_bytes(result));
+    if (!copy)
+        return LX_MEMORY_ERROR;
+    array_pack(result, *data, copy);
+    array_set_contiguous(result);
+    *data = copy;
+    result->owner = hold(copy);
+    return LX_OK;
+}
+
+static lx_status deliver(struct invocation *invocation) {
+    for (int i = 0; i < invocation->result_count; i++) {
+        const lx_array *result = &invocation->results[i];
+        if (result->capacity && array_bytes(result) > result->capacity)
+            return invocation_fail(invocation, LX_VALUE_ERROR, "result {} needs {} bytes, but its capacity is {}",
+                                   (int64_t[]){i, array_bytes(result), result->capacity});
+        if (set_aside(invocation, i))
+            return LX_MEMORY_ERROR;
+    }
+    for (int i = 0; i < invocation->result_count; i++) {
+        lx_array *result = &invocation->results[i];
+        if (!result->capacity)
+            continue;
+        if (!is_in_place(invocation, i))
+            array_pack(result, invocation->given[i], result->data);
+        array_set_contiguous(result);
+        block_release(result->owner);
+        result->owner = NULL;
+        result->base = -1;
+        result->flags &= LX_WEAK | LX_SCALAR;
+    }
+    return LX_OK;
+}
+
+static lx_status run_into_callers(struct invocation *invocation, entry_function *entry) {
+    void *given[invocation->result_count];
+    invocation->given = given;
+    lx_status status = (lx_status)entry(&invocation->call);
+    status = status ? status : deliver(invocation);
+    invocation->given = NULL;
+    return status;
+}
+
+lx_status invocation_run(struct invocation *invocation, entry_function *entry) {
+    lx_status status =
+        invocation->caller_owns_any ? run_into_callers(invocation, entry) : (lx_status)entry(&invocation->call);
+    for (int i = 0; status && i < invocation->result_count; i++) {
+        block_release(invocation->results[i].owner);
+        invocation->results[i].owner = NULL;
+    }
+    while (invocation->blocks) {
+        struct block *block = invocation->blocks;
+        invocation->blocks = block->next;
+        int_fast64_t holders = atomic_load_explicit(&block->holders, memory_order_relaxed);
+        if (holders > 1)
+            atomic_store_explicit(&block->holders, holders - 1, memory_order_relaxed);
+        else
+            block_release(block);
+    }
+    if (invocation->launches)
+        atomic_fetch_add_explicit(&launches, invocation->launches, memory_order_relaxed);
+    invocation->launches = 0;
+    return status;
+}
+
+static const char *descriptor_fault(const lx_array *array) {
+    if ((unsigned)array->type >= LX_TYPE_COUNT || (unsigned)array->rank > LX_MAX_RANK)
+        return "argument {} has an unknown type, or a rank that is not between 0 and 32";
+    int64_t count = count_elements(array->rank, array->shape);
+    if (count < 0)
+        return "argument {} has a negative size, or more than 2^48 elements";
+    if (array->device != LX_CPU)
+        return "argument {} is not on the CPU";
+    return count && !array->data ? "argument {} has no data" : NULL;
+}
+
+lx_status invocation_begin(struct invocation *invocation) {
+    const char *fault = NULL;
+    int64_t at = 0;
+    invocation->call.runtime = &services;
+    for (int i = 0; i < invocation->result_count; i++) {
+        lx_array *result = &invocation->results[i];
+        result->owner = NULL;
+        invocation->caller_owns_any |= result->capacity != 0;
+        if (result->capacity && (result->capacity < 0 || !result->data)) {
+            fault = "result {} has a negative capacity, or a capacity and no data";
+            at = i;
+        }
+    }
+    for (int i = 0; !fault && i < invocation->argument_count; at = i++)
+        fault = descriptor_fault(&invocation->call.arguments[i]);
+    return fault ? invocation_fail(invocation, LX_VALUE_ERROR, fault, &at) : LX_OK;
+}
+
+uint64_t kernel_launches(void) {
+    return atomic_load_explicit(&launches, memory_order_relaxed);
+}

@@ -1,0 +1,20 @@
+/* Stable sorts of rows, for every type. NaN sorts last. */
+#ifndef LAZIX_RUNTIME_SORT_H
+#define LAZIX_RUNTIME_SORT_H
+
+#include <lazix/array.h>
+#include <stdbool.h>
+
+/* As `sort` in runtime/abi.h. Neither array need be aligned. */
+struct sort {
+    lx_type type;
+    const void *keys;
+    void *out;
+    int64_t rows, length, limit;
+    bool positions;
+};
+
+/* Returns false if there is no memory for it. `host` may be NULL. */
+bool sort_rows(const lx_host *host, const struct sort *sort);
+
+#endif
