@@ -90,13 +90,22 @@ struct graph {
 };
 
 struct graph *graph_create(struct pool *pool, const char *name);
-/* Adds a node like `model`, copying what it points to, or returns the equal one that is there already. */
+/* Adds a node like `model`, copying what it points to, or returns the equal one that is there already. Stores and
+ * results are never shared: each keeps its own place in the program. */
 struct node *graph_add(struct graph *graph, struct node model);
+/* The same without the copying, for a model that points only to what nodes in this pool hold, or to its arena. */
+struct node *graph_adopt(struct graph *graph, struct node model);
+/* Adds a node as graph_add does, even if an equal one is there. */
+struct node *graph_append(struct graph *graph, struct node model);
 /* A copy in another pool, with the same ids. It shares no memory with the original. */
 struct graph *graph_copy(const struct graph *graph, struct pool *pool);
 
 static inline bool is_root(const struct node *node) {
     return node->kind >= NODE_GUARD;
+}
+
+static inline bool is_view(const struct node *node) {
+    return node->kind == NODE_VIEW || node->kind == NODE_TRANSPOSE;
 }
 
 /* An item of `shape` is NULL for a fresh symbol. Other sizes, and the type and rank, are checked on entry. */
@@ -114,6 +123,8 @@ struct node *graph_view(struct graph *graph, struct node *source, struct exprs s
 struct node *graph_transpose(struct graph *graph, struct node *source, const int *axes);
 /* The map of a view or transpose. */
 struct exprs view_map(struct graph *graph, const struct node *view);
+/* A view that changes nothing: it stands for a copy of its source. */
+struct node *graph_identity(struct graph *graph, struct node *source);
 /* Unused operands are NULL. Folds operations on rank-0 constants. */
 struct node *graph_apply(struct graph *graph, enum op op, lx_type type, struct exprs shape, struct node *a,
                          struct node *b, struct node *c);
@@ -142,6 +153,9 @@ struct assignment {
  * Each version of a parameter must come from the one before through graph_assign, graph_choose or a reload. */
 struct node *graph_assign(struct graph *graph, struct node *base, struct assignment assignment);
 
+/* What the indices of an index_put broadcast to. */
+struct exprs put_index_shape(struct pool *pool, const struct node *put);
+
 /* Reductions give the source's type. `op` is add, multiply, min, max, and, or, or xor; a scan takes any binary one. */
 struct node *graph_reduce(struct graph *graph, enum op op, struct node *source, int axes, unsigned flags);
 /* `begins` and `ends` are rank-1 i64 of one size, and in range. */
@@ -156,7 +170,8 @@ struct node *graph_segments(struct graph *graph, struct node *ends, struct expr 
 struct node *graph_search(struct graph *graph, struct node *sorted, struct node *values, unsigned flags);
 struct node *graph_sort(struct graph *graph, struct node *source, unsigned flags);
 
-/* These three add nothing if they are sure to pass. Messages get the file and line put before them. */
+/* These three add nothing, and return NULL, if they are sure to pass. Messages get the file and line put before them.
+ */
 void graph_guard(struct graph *graph, struct expr *condition);
 struct node *graph_check(struct graph *graph, struct expr *condition, lx_status status, const char *message,
                          struct exprs values);
@@ -175,9 +190,17 @@ struct sharing {
 };
 
 /* Adds a result, which is a new C-contiguous array unless `sharing` says otherwise. The node has the value's type and
- * shape, operands value and owner, expr `when`, number `group`, and a map of the offset and then the strides. */
+ * shape, operands value and owner, expr `when`, number `group`, and a map of the offset and then the strides.
+ * Without `sharing` it has one operand, no expr and no map. */
 void graph_result(struct graph *graph, struct node *value, unsigned flags, const struct sharing *sharing);
 
+/* Whether an expression is the symbol for the value of node `symbol.number`. */
+static inline bool is_node_value(const struct expr *expr) {
+    return expr->op == OP_SYMBOL && (expr->symbol.kind == SYMBOL_VALUE || expr->symbol.kind == SYMBOL_COUNTED);
+}
+
+/* Calls `visit` on each expression that a node holds. */
+void node_exprs(const struct node *node, void (*visit)(struct expr *expr, void *closure), void *closure);
 /* Calls `visit` on each node that this one needs: its operands, and those whose values its expressions mention. */
 void node_inputs(const struct graph *graph, const struct node *node, void (*visit)(struct node *input, void *closure),
                  void *closure);
