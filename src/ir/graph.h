@@ -123,6 +123,8 @@ struct node *graph_view(struct graph *graph, struct node *source, struct exprs s
 struct node *graph_transpose(struct graph *graph, struct node *source, const int *axes);
 /* The map of a view or transpose. */
 struct exprs view_map(struct graph *graph, const struct node *view);
+/* Whether a view with this shape and map changes nothing. */
+bool is_identity(struct pool *pool, struct exprs shape, struct exprs map, struct exprs source_shape);
 /* A view that changes nothing: it stands for a copy of its source. */
 struct node *graph_identity(struct graph *graph, struct node *source);
 /* Unused operands are NULL. Folds operations on rank-0 constants. */
@@ -155,6 +157,14 @@ struct node *graph_assign(struct graph *graph, struct node *base, struct assignm
 
 /* What the indices of an index_put broadcast to. */
 struct exprs put_index_shape(struct pool *pool, const struct node *put);
+
+/* Whether a node is an assignment with no index arrays and no operation. */
+static inline bool is_plain_store(const struct node *node) {
+    return node->kind == NODE_INDEX_PUT && node->count == 2 && node->op == OP_NONE;
+}
+
+/* Whether a node is a plain store to each element of its base, in order. */
+bool overwrites_all(struct pool *pool, const struct node *node);
 
 /* Reductions give the source's type. `op` is add, multiply, min, max, and, or, or xor; a scan takes any binary one. */
 struct node *graph_reduce(struct graph *graph, enum op op, struct node *source, int axes, unsigned flags);

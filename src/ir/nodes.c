@@ -54,6 +54,10 @@ struct node *graph_view(struct graph *graph, struct node *source, struct exprs s
     return add_with(graph, model, source, NULL, NULL);
 }
 
+bool is_identity(struct pool *pool, struct exprs shape, struct exprs map, struct exprs source_shape) {
+    return exprs_equal(shape, source_shape) && exprs_equal(map, map_identity(pool, shape));
+}
+
 struct node *graph_identity(struct graph *graph, struct node *source) {
     return graph_view(graph, source, source->shape, map_identity(graph->pool, source->shape));
 }
@@ -151,6 +155,10 @@ static struct exprs broadcast_shape(struct pool *pool, int count, struct node *c
 
 struct exprs put_index_shape(struct pool *pool, const struct node *put) {
     return broadcast_shape(pool, put->count - 2, put->operands + 1);
+}
+
+bool overwrites_all(struct pool *pool, const struct node *node) {
+    return is_plain_store(node) && is_identity(pool, node->frame, node->map, node->shape);
 }
 
 /* An index_put has no index shape but what its indices broadcast to, so the first is widened if that is not enough. */

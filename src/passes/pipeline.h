@@ -26,6 +26,9 @@ struct plan {
 /* The graph after the passes that hold for all arguments. It is built in the same pool. */
 struct graph *optimize(struct graph *graph, const struct plan *plan);
 
+/* Verifies the graph that a pass made, and adds it to the plan's trace. */
+void trace_graph(const struct plan *plan, const char *pass, const struct graph *graph);
+
 /* One version of an optimized graph, scheduled and ready for code generation. */
 struct program *lower(struct graph *optimized, const struct plan *plan);
 

@@ -1,0 +1,145 @@
+#include "passes/assume_layouts.h"
+
+#include "ir/rebuild.h"
+#include "passes/decide_conditions.h"
+
+enum { TINY_SIZE = 8, MAX_DIVISOR = 1 << 20 };
+
+struct facts {
+    struct pool *pool;
+    const lx_array *examples;
+    struct table bindings;    /* from a symbol to what it equals, which may mention symbols that were bound later */
+    struct rewriter resolver; /* applies the bindings, and takes clamps as the examples do */
+    struct table seen;
+};
+
+static struct expr *resolve_part(struct rewriter *resolver, struct expr *expr) {
+    struct facts *facts = resolver->closure;
+    if (expr->op != OP_SYMBOL)
+        return decide_condition(resolver, expr, facts->examples, NULL);
+    struct expr *bound = *table_at(&facts->bindings, expr);
+    return bound ? expr_rewrite(resolver, bound) : expr;
+}
+
+static struct expr *resolve(struct facts *facts, struct expr *expr) {
+    return expr_rewrite(&facts->resolver, expr);
+}
+
+static void bind(struct facts *facts, struct expr *symbol, struct expr *value) {
+    *table_at(&facts->bindings, symbol) = value;
+    facts->resolver.done = (struct table){.arena = facts->pool->arena};
+}
+
+static bool is_size(const struct expr *expr) {
+    return expr->op == OP_SYMBOL && expr->symbol.kind == SYMBOL_SIZE;
+}
+
+static bool find_other_symbol(struct expr *part, void *found) {
+    *(bool *)found |= part->op == OP_SYMBOL && !is_size(part);
+    return true;
+}
+
+static bool is_of_sizes(struct expr *expr) {
+    bool other = false;
+    if (expr->uses & ~(unsigned)USES_DIVISION)
+        return false;
+    expr_visit(expr, find_other_symbol, &other);
+    return !other;
+}
+
+static void assume_tiny_sizes(struct facts *facts, const struct node *parameter) {
+    for (int axis = 0; axis < parameter->shape.count; axis++) {
+        struct expr *size = resolve(facts, parameter->shape.items[axis]);
+        int64_t value = facts->examples[parameter->number].shape[axis];
+        if (is_size(size) && value >= 1 && value <= (axis ? TINY_SIZE : 1))
+            bind(facts, size, expr_int(facts->pool, value));
+    }
+}
+
+/* Solves `zero` = 0 for one size: the last that comes out as plainly not negative, so that intervals stay tight. */
+static void assume_zero(struct facts *facts, struct expr *zero) {
+    struct expr *best = NULL, *best_value = NULL;
+    for (int at = 0; zero->op == OP_SUM && at < zero->count; at++) {
+        struct expr *term = zero->operands[at];
+        int64_t coefficient = zero->coefficients[at];
+        if (!is_size(term) || (coefficient != 1 && coefficient != -1))
+            continue;
+        struct expr *value = expr_subtract(term, expr_scale(zero, coefficient));
+        if (!expr_contains(value, term) && (!best || value->low >= 0 || best_value->low < 0)) {
+            best = term;
+            best_value = value;
+        }
+    }
+    if (best)
+        bind(facts, best, best_value);
+}
+
+static void assume_divisible(struct facts *facts, struct expr *dividend, int64_t divisor) {
+    bool is_product = dividend->op == OP_PRODUCT;
+    for (int at = is_product ? dividend->count - 1 : 0; at >= 0; at--) {
+        struct expr *size = is_product ? dividend->operands[at] : dividend;
+        if (!is_size(size) || divisor > MAX_DIVISOR / size->symbol.divisor ||
+            expr_evaluate(size, facts->examples) % divisor != 0)
+            continue;
+        struct symbol part = size->symbol;
+        part.divisor *= (int)divisor;
+        bind(facts, size, expr_scale(expr_symbol(facts->pool, part), divisor));
+        return;
+    }
+}
+
+/* Inner parts come first: that a size divides exactly is what makes an equality around it plain. */
+static void learn(struct expr *expr, void *closure) {
+    struct facts *facts = closure;
+    void **seen = table_at(&facts->seen, expr);
+    if (*seen)
+        return;
+    *seen = expr;
+    for (int at = 0; at < expr->count; at++)
+        learn(expr->operands[at], facts);
+    if (expr->op == OP_EQUAL && expr->operands[0]->type == LX_I64 && is_of_sizes(expr)) {
+        if (expr_evaluate(expr, facts->examples))
+            assume_zero(facts, expr_subtract(resolve(facts, expr->operands[0]), resolve(facts, expr->operands[1])));
+    } else if ((expr->op == OP_QUOTIENT || expr->op == OP_REMAINDER) && is_of_sizes(expr)) {
+        struct expr *left = resolve(facts, expr);
+        if (left->op == expr->op && is_constant(left->operands[1]) && left->operands[1]->value > 1)
+            assume_divisible(facts, left->operands[0], left->operands[1]->value);
+    }
+}
+
+/* The stride of an axis of size 1 is never used, and callers put anything there. */
+static void assume_strides(struct facts *facts, const struct node *parameter, struct exprs strides) {
+    const lx_array *example = &facts->examples[parameter->number];
+    int64_t item_size = types[parameter->type].size;
+    struct expr *contiguous = expr_int(facts->pool, item_size);
+    for (int axis = strides.count - 1; axis >= 0; axis--) {
+        struct expr *symbol = strides.items[axis];
+        int64_t stride = example->strides[axis];
+        if (example->shape[axis] == 1)
+            continue;
+        if (stride == item_size || stride == -item_size || stride == 0)
+            strides.items[axis] = expr_int(facts->pool, stride);
+        else if (stride == expr_evaluate(contiguous, facts->examples))
+            strides.items[axis] = contiguous;
+        if (strides.items[axis] != symbol)
+            *table_at(&facts->bindings, symbol) = strides.items[axis];
+        contiguous = expr_multiply(strides.items[axis], resolve(facts, parameter->shape.items[axis]));
+    }
+}
+
+static struct expr *substitute(struct rebuild *rebuild, struct expr *expr) {
+    return expr->op == OP_SYMBOL ? resolve(rebuild->closure, expr) : NULL;
+}
+
+struct graph *assume_layouts(const struct graph *graph, const lx_array *examples, struct exprs *strides) {
+    struct table empty = {.arena = graph->arena};
+    struct facts facts = {graph->pool, examples, empty, {graph->pool, resolve_part, &facts, empty}, empty};
+    for (int number = 0; number < graph->parameters.count; number++)
+        assume_tiny_sizes(&facts, graph->parameters.items[number]);
+    for (int id = 0; id < graph->nodes.count; id++)
+        node_exprs(graph->nodes.items[id], learn, &facts);
+    for (int number = 0; number < graph->parameters.count; number++)
+        assume_strides(&facts, graph->parameters.items[number], strides[number]);
+    facts.resolver.done = empty;
+    return graph_rebuild(&(struct rebuild){graph, .replace = substitute, .closure = &facts});
+}
