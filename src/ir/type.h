@@ -16,6 +16,7 @@ struct type_info {
     int size;
     enum type_class class;
     int fraction_bits; /* floats: the stored bits of the significand */
+    int onnx_code;     /* its TensorProto.DataType */
 };
 
 extern const struct type_info types[LX_TYPE_COUNT];
