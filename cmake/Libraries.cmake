@@ -10,6 +10,7 @@ set_target_properties(lazix_shared PROPERTIES OUTPUT_NAME lazix EXPORT_NAME lazi
 add_custom_command(
     OUTPUT lazix.o
     COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o lazix.o $<TARGET_OBJECTS:lazix_objects> ${llvm_archives}
+            ${LAZIX_PROTOBUF_C}
     COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=lx_* --remove-section=.llvm_addrsig lazix.o
     DEPENDS lazix_objects $<TARGET_OBJECTS:lazix_objects>
     COMMAND_EXPAND_LISTS VERBATIM)

@@ -38,8 +38,9 @@ static struct tensor where(struct exporter *exporter, struct tensor condition, s
     if (!is_float(a.type) || a.sign != ANY_SIGN)
         return chosen;
     /* ONNX Runtime's Where turns -0 in its first choice into +0. Only 1 / -0 is -infinity, short of subnormals. */
-    struct tensor lost = APPLY(OP_AND, condition, APPLY(OP_AND, is_equal(exporter, a, 0),
-                                                        negative(exporter, APPLY(OP_DIVIDE, NUMBER(a.type, 1), a))));
+    struct tensor lost =
+        APPLY(OP_AND, condition,
+              APPLY(OP_AND, is_equal(exporter, a, 0), negative(exporter, APPLY(OP_DIVIDE, NUMBER(a.type, 1), a))));
     return EMIT(a.type, "Where", APPLY(OP_NOT, lost), chosen, a);
 }
 
@@ -143,7 +144,8 @@ static struct tensor divide_floats(struct exporter *exporter, enum op op, struct
     struct tensor crosses =
         APPLY(OP_AND, APPLY(OP_NOT, exact), APPLY(OP_XOR, negative(exporter, left), negative(exporter, b)));
     if (op == OP_MODULO)
-        return where(exporter, exact, copy_sign(exporter, zero, b), where(exporter, crosses, APPLY(OP_ADD, left, b), left));
+        return where(exporter, exact, copy_sign(exporter, zero, b),
+                     where(exporter, crosses, APPLY(OP_ADD, left, b), left));
     struct tensor plain = APPLY(OP_DIVIDE, a, b), whole = APPLY(OP_DIVIDE, APPLY(OP_SUBTRACT, a, left), b);
     whole = copy_sign(exporter, APPLY(OP_RINT, APPLY(OP_SUBTRACT, whole, cast(exporter, crosses, a.type))), plain);
     return where(exporter, is_equal(exporter, b, 0), plain, whole);
@@ -151,8 +153,8 @@ static struct tensor divide_floats(struct exporter *exporter, enum op op, struct
 
 static struct tensor arc_tangent(struct exporter *exporter, struct tensor y, struct tensor x) {
     struct tensor one = NUMBER(x.type, 1), rise = APPLY(OP_ABS, y), run = APPLY(OP_ABS, x);
-    struct tensor slope = where(exporter, APPLY(OP_EQUAL, rise, run), cast(exporter, cast(exporter, y, LX_BOOL), x.type),
-                                APPLY(OP_DIVIDE, rise, run));
+    struct tensor slope = where(exporter, APPLY(OP_EQUAL, rise, run),
+                                cast(exporter, cast(exporter, y, LX_BOOL), x.type), APPLY(OP_DIVIDE, rise, run));
     struct tensor angle = APPLY(OP_ATAN, slope), leftward = negative(exporter, copy_sign(exporter, one, x));
     return copy_sign(exporter, where(exporter, leftward, APPLY(OP_SUBTRACT, NUMBER(x.type, M_PI), angle), angle), y);
 }
@@ -194,17 +196,23 @@ static struct tensor on_floats(struct exporter *exporter, enum op op, const stru
 }
 
 static const char *const spellings[OP_COUNT] = {
-    [OP_ADD] = "Add",        [OP_SUBTRACT] = "Sub",  [OP_MULTIPLY] = "Mul",
-    [OP_DIVIDE] = "Div",     [OP_POWER] = "Pow",     [OP_MIN] = "Min",
-    [OP_MAX] = "Max",        [OP_AND] = "BitwiseAnd", [OP_OR] = "BitwiseOr",
-    [OP_XOR] = "BitwiseXor", [OP_NOT] = "BitwiseNot", [OP_EQUAL] = "Equal",
-    [OP_LESS] = "Less",      [OP_LESS_EQUAL] = "LessOrEqual", [OP_NEGATE] = "Neg",
-    [OP_ABS] = "Abs",        [OP_SQRT] = "Sqrt",     [OP_FLOOR] = "Floor",
-    [OP_CEIL] = "Ceil",      [OP_RINT] = "Round",    [OP_FMOD] = "Mod fmod=1",
-    [OP_EXP] = "Exp",        [OP_LOG] = "Log",       [OP_SIN] = "Sin",
-    [OP_COS] = "Cos",        [OP_TAN] = "Tan",       [OP_ASIN] = "Asin",
-    [OP_ACOS] = "Acos",      [OP_ATAN] = "Atan",     [OP_SINH] = "Sinh",
-    [OP_COSH] = "Cosh",      [OP_TANH] = "Tanh",     [OP_ERF] = "Erf",
+    [OP_ADD] = "Add",         [OP_SUBTRACT] = "Sub",
+    [OP_MULTIPLY] = "Mul",    [OP_DIVIDE] = "Div",
+    [OP_POWER] = "Pow",       [OP_MIN] = "Min",
+    [OP_MAX] = "Max",         [OP_AND] = "BitwiseAnd",
+    [OP_OR] = "BitwiseOr",    [OP_XOR] = "BitwiseXor",
+    [OP_NOT] = "BitwiseNot",  [OP_EQUAL] = "Equal",
+    [OP_LESS] = "Less",       [OP_LESS_EQUAL] = "LessOrEqual",
+    [OP_NEGATE] = "Neg",      [OP_ABS] = "Abs",
+    [OP_SQRT] = "Sqrt",       [OP_FLOOR] = "Floor",
+    [OP_CEIL] = "Ceil",       [OP_RINT] = "Round",
+    [OP_FMOD] = "Mod fmod=1", [OP_EXP] = "Exp",
+    [OP_LOG] = "Log",         [OP_SIN] = "Sin",
+    [OP_COS] = "Cos",         [OP_TAN] = "Tan",
+    [OP_ASIN] = "Asin",       [OP_ACOS] = "Acos",
+    [OP_ATAN] = "Atan",       [OP_SINH] = "Sinh",
+    [OP_COSH] = "Cosh",       [OP_TANH] = "Tanh",
+    [OP_ERF] = "Erf",
 };
 
 static bool compares(enum op op) {

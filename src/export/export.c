@@ -49,7 +49,8 @@ static bool operands_span(const struct node *node) {
         bool found = false;
         for (int i = 0; i < node->count; i++) {
             struct exprs shape = node->operands[i]->shape;
-            found |= back <= shape.count && shape.items[shape.count - back] == node->shape.items[node->shape.count - back];
+            found |=
+                back <= shape.count && shape.items[shape.count - back] == node->shape.items[node->shape.count - back];
         }
         if (!found)
             return false;
@@ -169,7 +170,8 @@ static const char *size_name(struct exporter *exporter, const struct expr *size)
             return graph->size_names.items[i].name;
     if (size->op != OP_SYMBOL || size->symbol.kind != SYMBOL_SIZE || size->symbol.divisor != 1)
         return NULL;
-    return FORMAT("%s.shape[%d]", exporter->tensors[graph->parameters.items[size->symbol.number]->id].name, size->symbol.axis);
+    return FORMAT("%s.shape[%d]", exporter->tensors[graph->parameters.items[size->symbol.number]->id].name,
+                  size->symbol.axis);
 }
 
 static struct declared_size *declared_sizes(struct exporter *exporter, struct exprs shape) {
@@ -196,8 +198,8 @@ static void export_inputs(struct exporter *exporter) {
 static void export_output(struct exporter *exporter, const struct node *root, const char *name) {
     struct node *value = root->operands[0];
     exporter->node = value;
-    write_output(&exporter->writer, unique_name(&exporter->writer, name), tensor_of(exporter, value), value->shape.count,
-                 declared_sizes(exporter, value->shape));
+    write_output(&exporter->writer, unique_name(&exporter->writer, name), tensor_of(exporter, value),
+                 value->shape.count, declared_sizes(exporter, value->shape));
 }
 
 static void export_outputs(struct exporter *exporter) {

@@ -83,7 +83,8 @@ struct tensor scatter(struct exporter *exporter, enum op op, struct tensor base,
     if (is_float(wide) && (op == OP_MAX || op == OP_MIN)) {
         /* ONNX does not say that these two pass NaN on, so any is added afterwards. Adding -0 changes nothing. */
         struct tensor nothing = APPLY(OP_NEGATE, NUMBER(wide, 0));
-        result = scatter(exporter, OP_ADD, result, tuples, EMIT(wide, "Where", is_nan(exporter, updates), updates, nothing));
+        result =
+            scatter(exporter, OP_ADD, result, tuples, EMIT(wide, "Where", is_nan(exporter, updates), updates, nothing));
     }
     return cast(exporter, result, base.type);
 }
@@ -104,7 +105,8 @@ static void drop_out_of_range(struct exporter *exporter, const struct node *node
     struct tensor inside = {0};
     for (int i = 0; i < items->indices.count; i++) {
         struct tensor index = items->indices.items[i], size = SIZE(node->frame.items[i]);
-        struct tensor fits = APPLY(OP_AND, APPLY(OP_LESS_EQUAL, integer(exporter, 0), index), APPLY(OP_LESS, index, size));
+        struct tensor fits =
+            APPLY(OP_AND, APPLY(OP_LESS_EQUAL, integer(exporter, 0), index), APPLY(OP_LESS, index, size));
         inside = i ? APPLY(OP_AND, inside, fits) : fits;
     }
     keep_only(exporter, items, inside);

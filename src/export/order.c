@@ -19,13 +19,16 @@ static struct tensor sorted_positions(struct exporter *exporter, struct tensor x
         refuse(exporter, "an ordering of complex numbers");
     if (!is_float(x.type)) {
         struct tensor keys = cast(exporter, x, LX_I64);
-        return least_positions(exporter, x.type == LX_U64 ? APPLY(OP_XOR, keys, integer(exporter, INT64_MIN)) : keys, count);
+        return least_positions(exporter, x.type == LX_U64 ? APPLY(OP_XOR, keys, integer(exporter, INT64_MIN)) : keys,
+                               count);
     }
     /* TopK gives NaN no place. It is sorted as infinity, and then moved behind the real ones. */
     x = is_narrow_float(x.type) ? cast(exporter, x, LX_F32) : x;
     struct tensor missing = is_nan(exporter, x);
-    struct tensor order = least_positions(exporter, EMIT(x.type, "Where", missing, NUMBER(x.type, INFINITY), x), length);
-    return pick(exporter, order, least_positions(exporter, cast(exporter, pick(exporter, missing, order), LX_I32), count));
+    struct tensor order =
+        least_positions(exporter, EMIT(x.type, "Where", missing, NUMBER(x.type, INFINITY), x), length);
+    return pick(exporter, order,
+                least_positions(exporter, cast(exporter, pick(exporter, missing, order), LX_I32), count));
 }
 
 struct tensor export_sort(struct exporter *exporter, const struct node *node) {

@@ -22,7 +22,8 @@ static struct tensor identity_of(struct exporter *exporter, enum op op, lx_type 
 }
 
 /* With the Scan operator. Two spare steps go at the end, since it needs a first state and at least one step. */
-static struct tensor scan_by_steps(struct exporter *exporter, enum op op, struct tensor x, struct exprs shape, int axis) {
+static struct tensor scan_by_steps(struct exporter *exporter, enum op op, struct tensor x, struct exprs shape,
+                                   int axis) {
     struct writer *writer = &exporter->writer;
     struct expr *zero = expr_int(exporter->pool, 0), *one = expr_int(exporter->pool, 1);
     struct tensor spare = fill(exporter, NUMBER(x.type, 1), with_size(exporter, shape, axis, expr_offset(one, 1)));
@@ -81,7 +82,8 @@ static struct tensor reduce_extreme(struct exporter *exporter, enum op op, struc
     if (x.type == LX_U64)
         result = APPLY(OP_XOR, result, flip);
     if (is_float(wide))
-        result = APPLY(OP_SELECT, reduce_bools(exporter, OP_OR, is_nan(exporter, values), axis), NUMBER(wide, NAN), result);
+        result =
+            APPLY(OP_SELECT, reduce_bools(exporter, OP_OR, is_nan(exporter, values), axis), NUMBER(wide, NAN), result);
     return cast(exporter, result, x.type);
 }
 
@@ -102,7 +104,8 @@ struct tensor export_reduce(struct exporter *exporter, const struct node *node) 
     if (x.type == LX_BOOL)
         return reduce_bools(exporter, node->op, x, axis);
     if (node->op == OP_MIN || node->op == OP_MAX)
-        return reduce_extreme(exporter, node->op, length->low > 0 ? x : with_identity(exporter, node->op, x, shape), shape);
+        return reduce_extreme(exporter, node->op, length->low > 0 ? x : with_identity(exporter, node->op, x, shape),
+                              shape);
     if (is_float(x.type) || (node->op == OP_ADD && sums_exactly(source))) {
         const char *name = node->op == OP_ADD ? "ReduceSum" : "ReduceProd";
         return cast(exporter, reduce_last(exporter, name, cast(exporter, x, wide), axis), x.type);

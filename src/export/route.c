@@ -8,11 +8,11 @@
 #include <string.h>
 
 struct run {
-    struct expr *size, *position; /* in the merged source */
-    uint64_t axes;                /* of the view, as bits */
+    struct expr *size, *position;  /* in the merged source */
+    uint64_t axes;                 /* of the view, as bits */
     int count, order[LX_MAX_RANK]; /* the same, outermost first */
-    struct expr *length;          /* the product of their sizes */
-    struct expr *begin;           /* if not NULL, the positions are begin + step * i, in that order */
+    struct expr *length;           /* the product of their sizes */
+    struct expr *begin;            /* if not NULL, the positions are begin + step * i, in that order */
     int64_t step;
 };
 
@@ -91,8 +91,8 @@ static bool nests(struct run *run, struct exprs axes, int innermost) {
     int order[LX_MAX_RANK], left = run->count;
     for (uint64_t waiting = run->axes; waiting;) {
         int axis = 0;
-        while (axis < axes.count && !(waiting >> axis & 1 && axes.items[axis]->variables &&
-                                      expr_slope(rest, axes.items[axis]) == slope))
+        while (axis < axes.count &&
+               !(waiting >> axis & 1 && axes.items[axis]->variables && expr_slope(rest, axes.items[axis]) == slope))
             axis++;
         if (axis == axes.count)
             return false;
@@ -195,13 +195,14 @@ static struct tensor take_run(struct exporter *exporter, struct tensor x, const 
 static struct tensor take_loose_run(struct exporter *exporter, struct tensor x, struct exprs shape,
                                     const struct route *route, int axis) {
     const struct run *run = &route->runs[axis];
-    struct tensor spare = fill(exporter, NUMBER(x.type, 0), with_size(exporter, shape, axis, expr_int(exporter->pool, 1)));
-    struct tensor positions = EMIT(LX_I64, "Clip", positions_of(exporter, route, run, run->position),
-                                   integer(exporter, 0), SIZE(run->size));
+    struct tensor spare =
+        fill(exporter, NUMBER(x.type, 0), with_size(exporter, shape, axis, expr_int(exporter->pool, 1)));
+    struct tensor positions =
+        EMIT(LX_I64, "Clip", positions_of(exporter, route, run, run->position), integer(exporter, 0), SIZE(run->size));
     return EMIT(x.type, FORMAT("Gather axis=%d", axis), concat(exporter, axis, TENSORS(x, spare)), positions);
 }
 
-static bool is_identity(int count, const int *axes) {
+static bool keeps_order(int count, const int *axes) {
     for (int i = 0; i < count; i++)
         if (axes[i] != i)
             return false;
@@ -210,7 +211,7 @@ static bool is_identity(int count, const int *axes) {
 
 struct tensor take(struct exporter *exporter, struct tensor source, struct exprs from, struct exprs shape,
                    struct exprs map, bool loose) {
-    if (exprs_equal(from, shape) && exprs_equal(map, map_identity(exporter->pool, shape)))
+    if (is_identity(exporter->pool, shape, map, from))
         return source;
     if (is_value(exprs_product(exporter->pool, shape), 0))
         return fill(exporter, NUMBER(source.type, 0), shape);
@@ -225,7 +226,7 @@ struct tensor take(struct exporter *exporter, struct tensor source, struct exprs
         x = inside ? take_run(exporter, x, route, axis) : take_loose_run(exporter, x, now, route, axis);
         now = with_size(exporter, now, axis, run->length);
     }
-    if (!is_identity(route->used.count, route->to_view)) {
+    if (!keeps_order(route->used.count, route->to_view)) {
         x = transpose(exporter, reshape(exporter, x, now, route->ordered), route->used.count, route->to_view);
         now = route->used;
     }
@@ -266,17 +267,18 @@ static struct tensor place_runs(struct exporter *exporter, struct tensor base, c
 
 struct tensor place(struct exporter *exporter, struct tensor base, struct exprs from, struct exprs shape,
                     struct exprs map, struct tensor value) {
-    if (exprs_equal(from, shape) && exprs_equal(map, map_identity(exporter->pool, shape)))
+    if (is_identity(exporter->pool, shape, map, from))
         return value;
     if (is_value(exprs_product(exporter->pool, shape), 0))
         return base;
     if (!from.count) {
         struct exprs one = SHAPE(expr_int(exporter->pool, 1));
         struct exprs origin = SHAPE(expr_int(exporter->pool, 0));
-        return reshape(exporter, place(exporter, reshape(exporter, base, from, one), one, shape, origin, value), one, from);
+        return reshape(exporter, place(exporter, reshape(exporter, base, from, one), one, shape, origin, value), one,
+                       from);
     }
     const struct route *route = plan_route(exporter, from, shape, map);
-    if (!is_identity(route->used.count, route->to_runs)) {
+    if (!keeps_order(route->used.count, route->to_runs)) {
         value = transpose(exporter, reshape(exporter, value, shape, route->used), route->used.count, route->to_runs);
         shape = route->ordered;
     }

@@ -111,9 +111,10 @@ struct tensor size_list(struct exporter *exporter, struct exprs sizes) {
     for (int begin = 0, end = 0; begin < sizes.count || !parts.count; begin = end) {
         for (; end < sizes.count && is_constant(sizes.items[end]); end++)
             values[end] = sizes.items[end]->value;
-        struct tensor part = end == begin && sizes.count
-                                 ? EMIT(LX_I64, "Unsqueeze", SIZE(sizes.items[end++]), single(exporter, 0))
-                                 : write_constant(&exporter->writer, LX_I64, 1, (int64_t[]){end - begin}, values + begin);
+        struct tensor part =
+            end == begin && sizes.count
+                ? EMIT(LX_I64, "Unsqueeze", SIZE(sizes.items[end++]), single(exporter, 0))
+                : write_constant(&exporter->writer, LX_I64, 1, (int64_t[]){end - begin}, values + begin);
         PUSH(exporter->writer.arena, parts, part);
     }
     return concat(exporter, 0, parts);

@@ -66,7 +66,8 @@ static struct tensor read_pieces(struct exporter *exporter, struct node *node, s
                       TENSORS(first, read_side(exporter, node, condition, reading, &boundary, false)));
     }
     reading.loose = true;
-    struct tensor first = read(exporter, node->operands[0], reading), second = read(exporter, node->operands[1], reading);
+    struct tensor first = read(exporter, node->operands[0], reading),
+                  second = read(exporter, node->operands[1], reading);
     return APPLY(OP_SELECT, expression(exporter, condition, reading.shape.count), first, second);
 }
 

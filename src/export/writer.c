@@ -42,7 +42,8 @@ static int32_t code_of(struct writer *writer, lx_type type) {
     return types[type].onnx_code;
 }
 
-static Onnx__AttributeProto *new_attribute(struct writer *writer, char *name, Onnx__AttributeProto__AttributeType type) {
+static Onnx__AttributeProto *new_attribute(struct writer *writer, char *name,
+                                           Onnx__AttributeProto__AttributeType type) {
     Onnx__AttributeProto *attribute = MESSAGE(writer, Onnx__AttributeProto, ONNX__ATTRIBUTE_PROTO__INIT);
     attribute->name = name;
     attribute->has_type = true;
@@ -89,7 +90,8 @@ static Onnx__NodeProto *add_node(struct writer *writer, const char *spelling, st
     return node;
 }
 
-struct tensor write_node(struct writer *writer, const char *spelling, lx_type type, struct tensors inputs, int outputs) {
+struct tensor write_node(struct writer *writer, const char *spelling, lx_type type, struct tensors inputs,
+                         int outputs) {
     struct text key = {.arena = writer->arena};
     text_print(&key, "%s", spelling);
     for (int i = 0; i < inputs.count; i++)

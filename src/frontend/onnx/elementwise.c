@@ -37,7 +37,8 @@ static lx_value *divide(struct importer *importer) {
 }
 
 static lx_value *modulo(struct importer *importer) {
-    return NUMPY(int_attribute(importer, "fmod", 0) ? "np.fmod" : "np.remainder", input(importer, 0), input(importer, 1));
+    return NUMPY(int_attribute(importer, "fmod", 0) ? "np.fmod" : "np.remainder", input(importer, 0),
+                 input(importer, 1));
 }
 
 /* The result has the base's type, whatever the exponent's. */
@@ -63,8 +64,8 @@ static lx_value *clip(struct importer *importer) {
     static const char *const names[] = {"min", "max"}, *const functions[] = {"np.maximum", "np.minimum"};
     lx_value *result = input(importer, 0);
     for (int i = 0; i < 2; i++) {
-        lx_value *bound = attribute(importer, names[i]) ? float_attribute(importer, names[i], 0)
-                                                        : optional_input(importer, i + 1);
+        lx_value *bound =
+            attribute(importer, names[i]) ? float_attribute(importer, names[i], 0) : optional_input(importer, i + 1);
         if (bound)
             result = NUMPY(functions[i], result, bound);
     }
@@ -72,7 +73,8 @@ static lx_value *clip(struct importer *importer) {
 }
 
 static lx_value *is_inf(struct importer *importer) {
-    lx_value *x = input(importer, 0), *negative = lx_bool(importer->graph, int_attribute(importer, "detect_negative", 1));
+    lx_value *x = input(importer, 0),
+             *negative = lx_bool(importer->graph, int_attribute(importer, "detect_negative", 1));
     lx_value *positive = lx_bool(importer->graph, int_attribute(importer, "detect_positive", 1));
     return NUMPY("np.logical_and", NUMPY("np.isinf", x),
                  NUMPY("np.where", NUMPY("np.less", x, INT(0)), negative, positive));
@@ -118,7 +120,8 @@ static lx_value *leaky_relu(struct importer *importer) {
 }
 
 static lx_value *sigmoid(struct importer *importer) {
-    return NUMPY("np.divide", INT(1), NUMPY("np.add", INT(1), NUMPY("np.exp", NUMPY("np.negative", input(importer, 0)))));
+    return NUMPY("np.divide", INT(1),
+                 NUMPY("np.add", INT(1), NUMPY("np.exp", NUMPY("np.negative", input(importer, 0)))));
 }
 
 const struct onnx_operator onnx_elementwise_operators[] = {

@@ -76,8 +76,8 @@ static lx_value *add_input(struct importer *importer, struct size_names *names, 
 
 static void add_node(struct importer *importer, size_t position) {
     const Onnx__NodeProto *node = importer->model->graph->node[position];
-    const char *label = *or_empty(node->name) ? arena_format(importer->arena, "%s '%s'", node->op_type, node->name)
-                                              : node->op_type;
+    const char *label =
+        *or_empty(node->name) ? arena_format(importer->arena, "%s '%s'", node->op_type, node->name) : node->op_type;
     lx_locate(importer->graph, importer->model->file, (int)position + 1, label);
     importer->node = node;
     importer->row = onnx_operator(node->op_type);

@@ -134,7 +134,8 @@ static lx_value *one_hot(struct importer *importer) {
     require(importer, NUMPY("operator.ge", depth, INT(0)), "the depth is negative");
     if (importer->model->opset >= 11)
         indices = NUMPY("np.where", NUMPY("np.less", indices, INT(0)), NUMPY("np.add", indices, depth), indices);
-    lx_value *hot = NUMPY("np.equal", NUMPY("np.expand_dims", indices, INT(axis)), positions(importer, depth, axis, rank));
+    lx_value *hot =
+        NUMPY("np.equal", NUMPY("np.expand_dims", indices, INT(axis)), positions(importer, depth, axis, rank));
     return NUMPY("np.where", hot, along(importer, values, 0, INT(1)), along(importer, values, 0, INT(0)));
 }
 

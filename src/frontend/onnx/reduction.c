@@ -29,8 +29,8 @@ static lx_value *as_input_type(struct importer *importer, lx_value *result) {
 }
 
 static lx_value *reduce(struct importer *importer) {
-    return as_input_type(importer,
-                         NUMPY(importer->row->function, input(importer, 0), reduced_axes(importer), keepdims(importer)));
+    return as_input_type(
+        importer, NUMPY(importer->row->function, input(importer, 0), reduced_axes(importer), keepdims(importer)));
 }
 
 /* The least or greatest value of a type, which is what ONNX gives for a reduction over nothing. */
@@ -78,7 +78,8 @@ static lx_value *reduce_log_sum_exp(struct importer *importer) {
     x = is_float(lx_value_type(x)) ? x : cast_to(importer, x, LX_F64);
     lx_value *peak = peak_of(importer, x, reduced_axes(importer));
     lx_value *logarithm = NUMPY("np.log", sum_of(importer, NUMPY("np.exp", NUMPY("np.subtract", x, peak))));
-    return as_input_type(importer, NUMPY("np.add", logarithm, NUMPY("np.reshape", peak, NUMPY("ndarray.shape", logarithm))));
+    return as_input_type(importer,
+                         NUMPY("np.add", logarithm, NUMPY("np.reshape", peak, NUMPY("ndarray.shape", logarithm))));
 }
 
 static lx_value *softmax(struct importer *importer) {
@@ -117,8 +118,8 @@ static lx_value *scan(struct importer *importer) {
         struct values sizes = shape_of(importer, x);
         lx_value *first = slice_of(importer, NULL, sizes.items[axis], NULL);
         sizes.items[axis] = INT(1);
-        lx_value *identity = NUMPY("np.full", tuple_of(importer, sizes), INT(strcmp(importer->row->name, "CumSum") != 0),
-                                   NUMPY("ndarray.dtype", x));
+        lx_value *identity = NUMPY("np.full", tuple_of(importer, sizes),
+                                   INT(strcmp(importer->row->name, "CumSum") != 0), NUMPY("ndarray.dtype", x));
         x = along(importer, NUMPY("np.concatenate", tuple_of(importer, VALUES(identity, x)), INT(axis)), axis, first);
     }
     x = as_input_type(importer, NUMPY(importer->row->function, x, INT(axis)));
