@@ -306,7 +306,7 @@ void node_print(struct text *text, const struct graph *graph, const struct node 
     }
 }
 
-void graph_print(struct text *text, const struct graph *graph) {
+void graph_print_header(struct text *text, const struct graph *graph) {
     text_print(text, "graph ");
     name_print(text, graph->name);
     text_print(text, "(");
@@ -321,6 +321,10 @@ void graph_print(struct text *text, const struct graph *graph) {
             symbol_print(text, graph, graph->size_names.items[i].symbol->symbol);
         }
     text_print(text, "\n");
+}
+
+void graph_print(struct text *text, const struct graph *graph) {
+    graph_print_header(text, graph);
     for (int i = 0; i < graph->nodes.count; i++) {
         node_print(text, graph, graph->nodes.items[i]);
         text_print(text, "\n");

@@ -10,7 +10,9 @@ void expr_print(struct text *text, const struct graph *graph, const struct expr 
 
 /* A node's line, with no newline. */
 void node_print(struct text *text, const struct graph *graph, const struct node *node);
-/* One node a line. */
+/* The first line: the names of the graph, its parameters and their sizes. */
+void graph_print_header(struct text *text, const struct graph *graph);
+/* That, and one node a line. */
 void graph_print(struct text *text, const struct graph *graph);
 
 /* For Graphviz. */

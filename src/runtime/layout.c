@@ -116,3 +116,12 @@ void array_pack(const lx_array *layout, const void *from, void *to) {
     if (array_bytes(layout))
         pack_from(layout, 0, outer_axes, (size_t)run, from, to);
 }
+
+void array_describe(lx_array *array, void *data, lx_type type, int rank, const int64_t *shape) {
+    *array = (lx_array){.data = data, .type = type, .rank = rank};
+    if ((unsigned)type >= LX_TYPE_COUNT || (unsigned)rank > LX_MAX_RANK)
+        return; /* a call will refuse it */
+    for (int axis = 0; axis < rank; axis++)
+        array->shape[axis] = shape[axis];
+    array_set_contiguous(array);
+}

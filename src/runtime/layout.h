@@ -13,6 +13,8 @@ bool array_meets_itself(const lx_array *array);
 int64_t array_bytes(const lx_array *array);
 bool array_is_contiguous(const lx_array *array);
 void array_set_contiguous(lx_array *array);
+/* As lx_array_of. */
+void array_describe(lx_array *array, void *data, lx_type type, int rank, const int64_t *shape);
 /* Copies the elements of an array that has this layout but lies at `from`, to `to` in C order. */
 void array_pack(const lx_array *layout, const void *from, void *to);
 

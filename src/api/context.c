@@ -1,0 +1,109 @@
+#include "api/context.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define FORK_GATE PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP
+
+static pthread_rwlock_t fork_gate = FORK_GATE;
+
+static void close_gate(void) {
+    pthread_rwlock_wrlock(&fork_gate);
+}
+
+static void open_gate(void) {
+    pthread_rwlock_unlock(&fork_gate);
+}
+
+static void replace_gate(void) {
+    fork_gate = (pthread_rwlock_t)FORK_GATE;
+}
+
+static void watch_forks(void) {
+    pthread_atfork(close_gate, open_gate, replace_gate);
+}
+
+void enter_compiler(pthread_mutex_t *lock) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    pthread_rwlock_rdlock(&fork_gate);
+    if (lock)
+        pthread_mutex_lock(lock);
+}
+
+void leave_compiler(pthread_mutex_t *lock) {
+    if (lock)
+        pthread_mutex_unlock(lock);
+    open_gate();
+}
+
+lx_status attempt_compiling(pthread_mutex_t *lock, void (*work)(void *closure), void *closure) {
+    enter_compiler(lock);
+    lx_status status = attempt(work, closure);
+    leave_compiler(lock);
+    return status;
+}
+
+const char *lx_version(void) {
+    return LAZIX_VERSION;
+}
+
+static lx_status set_option(struct options *options, const char *option, const char *value) {
+    if (!strcmp(option, "cpu")) {
+        if (strlen(value) >= CPU_NAME_SIZE)
+            return report(LX_VALUE_ERROR, "unknown processor '%s'", value);
+        strncpy(options->cpu, strcmp(value, "native") != 0 ? value : "", CPU_NAME_SIZE - 1);
+    } else if (!strcmp(option, "passes")) {
+        if (strcmp(value, "on") != 0 && strcmp(value, "off") != 0)
+            return report(LX_VALUE_ERROR, "the option 'passes' is 'on' or 'off', not '%s'", value);
+        options->skip_passes = !strcmp(value, "off");
+    } else {
+        return report(LX_VALUE_ERROR, "unknown option '%s': the options are 'cpu' and 'passes'", option);
+    }
+    return LX_OK;
+}
+
+lx_context *lx_context_create(void) {
+    lx_context *context = calloc(1, sizeof *context);
+    if (!context) {
+        report(LX_MEMORY_ERROR, "out of memory");
+        return NULL;
+    }
+    pthread_mutex_init(&context->lock, NULL);
+    const char *cpu = getenv("LAZIX_CPU"), *passes = getenv("LAZIX_PASSES");
+    set_option(&context->options, "cpu", cpu ? cpu : "");
+    set_option(&context->options, "passes", passes ? passes : "on");
+    return context;
+}
+
+void lx_context_destroy(lx_context *context) {
+    if (!context)
+        return;
+    for (int i = 0; i < REMEMBERED_FUNCTIONS; i++)
+        lx_function_destroy(context->remembered[i].function);
+    pthread_mutex_destroy(&context->lock);
+    free(context);
+}
+
+lx_status lx_context_set(lx_context *context, const char *option, const char *value) {
+    enter_compiler(&context->lock);
+    lx_status status = set_option(&context->options, option, value);
+    leave_compiler(&context->lock);
+    return status;
+}
+
+struct options context_options(lx_context *context) {
+    enter_compiler(&context->lock);
+    struct options options = context->options;
+    leave_compiler(&context->lock);
+    return options;
+}
+
+const char *lx_message(lx_context *context) {
+    (void)context;
+    return thread_message();
+}
+
+void lx_free_text(char *text) {
+    free(text);
+}

@@ -1,0 +1,112 @@
+#include "api/function.h"
+
+#include "api/arguments.h"
+#include "frontend/builder.h"
+
+#include <string.h>
+
+lx_function *function_create(const struct graph *graph, const lx_array *examples, struct options options,
+                             struct arena *arena) {
+    int count = graph->parameters.count;
+    lx_function *function = NEW(arena, lx_function, 1);
+    char *written = memset(NEW(arena, char, count + 1), 'r', (size_t)count);
+    const char **names = NEW(arena, const char *, count);
+    *function = (lx_function){.parameter_count = count,
+                              .result_count = graph->results.count,
+                              .written = written,
+                              .name = graph->name ? graph->name : "",
+                              .parameter_names = names,
+                              .graph = graph,
+                              .examples = examples ? copy_examples(arena, count, examples) : NULL,
+                              .options = options,
+                              .holders = 1,
+                              .lock = PTHREAD_MUTEX_INITIALIZER};
+    for (int i = 0; i < graph->nodes.count; i++) {
+        const struct node *node = graph->nodes.items[i];
+        if (node->kind == NODE_PARAMETER)
+            names[node->number] = node->text ? node->text : "";
+        else if (node->kind == NODE_UPDATE)
+            written[node->number] = 'w';
+        else if (node->kind == NODE_GUARD)
+            PUSH(arena, function->guards, node->expr);
+    }
+    function->arena = *arena;
+    *arena = (struct arena){0};
+    return function;
+}
+
+struct compilation {
+    lx_graph *builder;
+    struct options options;
+    struct arena arena;
+    lx_function *function;
+};
+
+static void take_graph(void *closure) {
+    struct compilation *compilation = closure;
+    const struct graph *graph = builder_finish(compilation->builder, pool_create(&compilation->arena));
+    compilation->function =
+        function_create(graph, builder_examples(compilation->builder), compilation->options, &compilation->arena);
+}
+
+lx_status lx_compile(lx_context *context, lx_graph *graph, lx_function **function) {
+    struct compilation compilation = {.builder = graph, .options = context_options(context)};
+    lx_status status = graph ? attempt(take_graph, &compilation) : report(LX_MEMORY_ERROR, "the graph was not created");
+    arena_free(&compilation.arena);
+    *function = compilation.function;
+    return status;
+}
+
+void lx_function_destroy(lx_function *function) {
+    if (!function || function->precompiled || atomic_fetch_sub(&function->holders, 1) > 1)
+        return;
+    enter_compiler(NULL);
+    for (int kind = 0; kind < VERSION_KINDS; kind++)
+        for (const struct version *version = function->versions[kind]; version; version = version->next)
+            unload_code(version->code);
+    leave_compiler(NULL);
+    pthread_mutex_destroy(&function->lock);
+    arena_free(&function->arena);
+}
+
+const char *lx_function_name(const lx_function *function) {
+    return function->name;
+}
+
+int lx_parameter_count(const lx_function *function) {
+    return function->parameter_count;
+}
+
+const char *lx_parameter_name(const lx_function *function, int parameter) {
+    return parameter >= 0 && parameter < function->parameter_count ? function->parameter_names[parameter] : NULL;
+}
+
+int lx_result_count(const lx_function *function) {
+    return function->result_count;
+}
+
+bool lx_writes(const lx_function *function, int parameter) {
+    return parameter >= 0 && parameter < function->parameter_count && function->written[parameter] == 'w';
+}
+
+int lx_versions(const lx_function *function) {
+    return function->version_count;
+}
+
+struct graph *function_graph(const lx_function *function, struct arena *arena) {
+    if (!function->graph)
+        fail(LX_UNSUPPORTED, "'%s' comes from a compiled library, which holds no graph", function->name);
+    return graph_copy(function->graph, pool_create(arena));
+}
+
+struct target function_target(const lx_function *function) {
+    return (struct target){.cpu = function->options.cpu[0] ? function->options.cpu : NULL};
+}
+
+struct plan function_plan(const lx_function *function, enum version_kind kind, const lx_array *examples,
+                          struct target target) {
+    return (struct plan){.kind = kind,
+                         .examples = examples,
+                         .skip_passes = function->options.skip_passes,
+                         .vector_bytes = target_vector_bytes(target)};
+}

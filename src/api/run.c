@@ -1,0 +1,114 @@
+/* Finds the version that serves a call, and compiles one if there is none. */
+#include "api/arguments.h"
+#include "api/cache.h"
+#include "runtime/call.h"
+#include "runtime/layout.h"
+#include "runtime/library.h"
+
+/* Small calls gain little from special versions, and must not use up those that large ones will need. */
+static const int most_special[2] = {2, 3};
+enum { LARGE_BYTES = 256 << 10 };
+
+static bool are_large(const lx_function *function, const lx_array *arguments) {
+    for (int i = 0; i < function->parameter_count; i++)
+        if (array_bytes(&arguments[i]) >= LARGE_BYTES)
+            return true;
+    return false;
+}
+
+static bool has_room_for_special(const lx_function *function, const lx_array *arguments) {
+    bool large = are_large(function, arguments);
+    return atomic_load_explicit(&function->special_count[large], memory_order_relaxed) < most_special[large];
+}
+
+enum version_kind version_kind_for(const lx_function *function, const lx_array *arguments) {
+    return arguments_overlap(arguments, function->parameter_count, function->written) ? VERSION_OVERLAPPING
+                                                                                      : VERSION_SPECIAL;
+}
+
+struct addition {
+    lx_function *function;
+    const lx_array *arguments;
+    enum version_kind kind;
+    int versions_seen;
+    struct arena arena;
+    bool added;
+};
+
+static void add_version(void *closure) {
+    struct addition *addition = closure;
+    lx_function *function = addition->function;
+    if (function->version_count != addition->versions_seen)
+        return; /* another thread has added one, which may be the one */
+    struct target target = function_target(function);
+    struct plan plan = function_plan(function, addition->kind, addition->arguments, target);
+    struct graph *graph = function_graph(function, &addition->arena);
+    struct fingerprint key = {0};
+    fingerprint_add_graph(&key, graph);
+    struct text object = {.arena = &addition->arena};
+    cached_object(key, lower(optimize(graph, &plan), &plan), target, &object);
+
+    struct version *version = NEW(&function->arena, struct version, 1);
+    version->code = load_code(object.chars, object.length, &version->entry);
+    _Atomic(struct version *) *end = &function->versions[addition->kind];
+    while (*end)
+        end = &(*end)->next;
+    *end = version;
+    if (addition->kind == VERSION_SPECIAL)
+        function->special_count[are_large(function, addition->arguments)]++;
+    function->version_count++;
+    addition->added = true;
+}
+
+static bool is_settled(const struct invocation *invocation, lx_status status) {
+    return status != LX_MISMATCH || invocation->failed;
+}
+
+static lx_status try_versions(const lx_function *function, enum version_kind kind, struct invocation *invocation) {
+    lx_status status = LX_MISMATCH;
+    for (const struct version *version = function->versions[kind]; version && !is_settled(invocation, status);
+         version = version->next)
+        status = invocation_run(invocation, version->entry);
+    return status;
+}
+
+/* For a call that no special version took. */
+static lx_status run_or_compile(lx_function *function, struct invocation *invocation, int versions_seen) {
+    const lx_array *arguments = invocation->call.arguments;
+    for (bool added = false;;) {
+        enum version_kind kind = version_kind_for(function, arguments);
+        if (kind == VERSION_SPECIAL && !has_room_for_special(function, arguments))
+            kind = VERSION_GENERAL;
+        lx_status status = kind == VERSION_SPECIAL ? LX_MISMATCH : try_versions(function, kind, invocation);
+        if (is_settled(invocation, status) || (status = check_examples(function, arguments)))
+            return status;
+        if (added)
+            return report(LX_INTERNAL_ERROR, "the code for '%s' refused the arguments it was made for", function->name);
+        struct addition addition = {function, arguments, kind, .versions_seen = versions_seen};
+        status = attempt_compiling(&function->lock, add_version, &addition);
+        arena_free(&addition.arena);
+        added = addition.added;
+        versions_seen = function->version_count;
+        if (status || is_settled(invocation, status = try_versions(function, VERSION_SPECIAL, invocation)))
+            return status;
+    }
+}
+
+lx_status lx_run(lx_context *context, lx_function *function, const lx_array *arguments, lx_array *results,
+                 const lx_host *host) {
+    (void)context;
+    struct invocation invocation = {.call.arguments = arguments,
+                                    .argument_count = function->parameter_count,
+                                    .result_count = function->result_count,
+                                    .results = results,
+                                    .host = host,
+                                    .message = thread_message(),
+                                    .message_size = MESSAGE_SIZE};
+    if (function->precompiled)
+        return run_precompiled(function->precompiled, &invocation);
+    int versions_seen = function->version_count;
+    lx_status status = invocation_begin(&invocation);
+    if (status || is_settled(&invocation, status = try_versions(function, VERSION_SPECIAL, &invocation)))
+        return status;
+    return run_or_compile(function, &invocation, versions_seen);
+}
