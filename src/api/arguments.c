@@ -79,7 +79,9 @@ static void choose_free_sizes(const lx_function *function, const struct graph *g
     }
     int bits = TYPICAL_ELEMENT_BITS / (most_free < 2 ? 2 : most_free);
     bool has_room = LEAST_SIZE_BITS * most_free <= MOST_ELEMENT_BITS;
-    int64_t large = (int64_t)1 << (!has_room ? MOST_ELEMENT_BITS / most_free : bits > LEAST_SIZE_BITS ? bits : LEAST_SIZE_BITS);
+    int64_t large = (int64_t)1 << (!has_room                ? MOST_ELEMENT_BITS / most_free
+                                   : bits > LEAST_SIZE_BITS ? bits
+                                                            : LEAST_SIZE_BITS);
     for (int i = 0; i < function->parameter_count; i++)
         for (int axis = 0; axis < typical[i].rank; axis++) {
             int multiple = free_multiple(graph->parameters.items[i], axis);

@@ -22,7 +22,8 @@ static enum stage stage_named(const char *name) {
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
         if (!strcmp(name, stage_names[stage]))
             return stage;
-    fail(LX_VALUE_ERROR, "unknown stage '%s': the stages are graph, optimized, loops, llvm, asm, dot and explain", name);
+    fail(LX_VALUE_ERROR, "unknown stage '%s': the stages are graph, optimized, loops, llvm, asm, dot and explain",
+         name);
 }
 
 static struct plan plan_for(struct dump *dump, struct target target) {
