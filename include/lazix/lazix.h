@@ -133,7 +133,12 @@ void lx_module_destroy(lx_module *module);
 /* These two return NULL past the last function or parameter. */
 const char *lx_module_function(const lx_module *module, int function);
 const char *lx_module_parameter(const lx_module *module, int function, int parameter);
-/* Builds a function's graph: from its annotations if `examples` is NULL, else for one example per parameter. */
+/* Whether another function of the module calls this one, or its name starts with an underscore. */
+bool lx_module_is_helper(const lx_module *module, int function);
+/* An example's rank, to have the parameter take its default. It is then not a parameter of the graph. */
+#define LX_OMITTED (-1)
+/* Builds a function's graph: from its annotations if `examples` is NULL, else for one example per parameter.
+ * Without examples, a parameter that has a default and no annotation is omitted. */
 lx_status lx_module_graph(const lx_module *module, int function, const lx_array *examples, lx_graph **graph);
 
 /* Compiling and running */

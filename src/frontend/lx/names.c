@@ -1,0 +1,147 @@
+/* What a name means: variables, imports, the vocabulary's dotted names, and attributes. */
+#include "frontend/lx/evaluator.h"
+
+/* What may be imported, and what the vocabulary calls it. `math` has NumPy's constants and the prelude's functions. */
+static const struct {
+    const char *name, *prefix;
+} modules[] = {
+    {"numpy", "np"},          {"lazix", "lazix"},   {"ml_dtypes", "ml_dtypes"},   {"math", "math"},
+    {"operator", "operator"}, {"typing", "typing"}, {"__future__", "__future__"},
+};
+
+struct scope *scope_create(struct evaluator *evaluator, struct scope *outer) {
+    struct scope *scope = NEW(evaluator->arena, struct scope, 1);
+    scope->outer = outer;
+    scope->names.arena = evaluator->arena;
+    scope->of_prelude = outer && outer->of_prelude;
+    return scope;
+}
+
+struct object **scope_slot(struct scope *scope, const char *name) {
+    return (struct object **)table_slot(&scope->names, name, strlen(name));
+}
+
+static struct object *word(struct evaluator *evaluator, const char *text) {
+    return object_create(evaluator, (struct object){OBJECT_WORD, .text = text});
+}
+
+/* The prelude names what belongs to a type or a module OWNER__NAME. */
+static struct object *prelude_member(struct evaluator *evaluator, const char *owner, const char *name) {
+    return *scope_slot(evaluator->prelude, arena_format(evaluator->arena, "%s__%s", owner, name));
+}
+
+static struct object *annotation_type(struct evaluator *evaluator, const char *name) {
+    for (lx_type type = 0; type < LX_TYPE_COUNT; type++)
+        if (same_text(name, lx_type_name(type)))
+            return object_from_value(evaluator, lx_dtype(evaluator->graph, type));
+    return NULL;
+}
+
+static bool starts_some_word(const char *path) {
+    const char *name, *signature;
+    for (int row = 0; lx_word_at(row, &name, &signature); row++)
+        if (strncmp(name, path, strlen(path)) == 0 && name[strlen(path)] == '.')
+            return true;
+    return false;
+}
+
+/* Returns NULL if there is no such member. */
+static struct object *member(struct evaluator *evaluator, const char *owner, const char *name) {
+    const char *path = arena_format(evaluator->arena, "%s.%s", owner, name);
+    if (lx_word(path) == LX_WORD_ATTRIBUTE)
+        return evaluator_apply(evaluator, path, NULL, NULL, NULL);
+    const char *in_numpy = arena_format(evaluator->arena, "np.%s", name);
+    if (same_text(owner, "math") && lx_word(in_numpy) == LX_WORD_ATTRIBUTE)
+        return evaluator_apply(evaluator, in_numpy, NULL, NULL, NULL);
+    if (lx_word(path) != LX_NO_WORD || same_text(path, "np.s_") || starts_some_word(path))
+        return word(evaluator, path);
+    struct object *found = prelude_member(evaluator, owner, name);
+    return found || !same_text(owner, "lazix") ? found : annotation_type(evaluator, name);
+}
+
+/* The size that an annotation of the running function gives this name, or NULL. */
+static struct object *named_size(struct evaluator *evaluator, const struct scope *scope, const char *name) {
+    for (int i = 0; i < scope->function->items.count; i++) {
+        const struct syntax *annotation = scope->function->items.items[i]->a;
+        if (!annotation || annotation->kind != SYNTAX_SUBSCRIPT)
+            continue;
+        const struct syntax *sizes = annotation->b;
+        for (int axis = 0; axis < (sizes->kind == SYNTAX_TUPLE ? sizes->items.count : 1); axis++) {
+            const struct syntax *size = sizes->kind == SYNTAX_TUPLE ? sizes->items.items[axis] : sizes;
+            evaluator_spend(evaluator, 1);
+            if (size->kind == SYNTAX_NAME && same_text(size->text, name))
+                return object_get(evaluator, object_attribute(evaluator, scope->arguments[i], "shape"),
+                                  object_integer(evaluator, axis));
+        }
+    }
+    return NULL;
+}
+
+struct object *evaluator_find(struct evaluator *evaluator, const char *name) {
+    struct object *found = NULL;
+    for (struct scope *scope = evaluator->scope; scope && !found; scope = scope->outer)
+        found = *scope_slot(scope, name);
+    for (struct scope *scope = evaluator->scope; scope && !found; scope = scope->outer)
+        found = scope->function ? named_size(evaluator, scope, name) : NULL;
+    if (!found && (lx_word(name) != LX_NO_WORD || same_text(name, "np") || same_text(name, "lazix")))
+        found = word(evaluator, name);
+    return found ? found : annotation_type(evaluator, name);
+}
+
+static void import_all(struct evaluator *evaluator, const char *prefix) {
+    const char *name, *signature;
+    size_t length = strlen(prefix);
+    for (int row = 0; lx_word_at(row, &name, &signature); row++)
+        if (strncmp(name, prefix, length) == 0 && name[length] == '.' && !strchr(name + length + 1, '.'))
+            *scope_slot(evaluator->scope, name + length + 1) = member(evaluator, prefix, name + length + 1);
+}
+
+/* What does not exist is refused where it is used, since a name may be imported only for annotations. */
+void evaluator_import(struct evaluator *evaluator, const struct syntax *import) {
+    const char *path = import->a->text, *rest = path + strcspn(path, "."), *last = strrchr(path, '.');
+    const char *prefix = NULL;
+    for (int i = 0; i < COUNT(modules); i++)
+        if (strncmp(path, modules[i].name, (size_t)(rest - path)) == 0 && !modules[i].name[rest - path])
+            prefix = modules[i].prefix;
+    if (!prefix)
+        EVALUATOR_FAIL(evaluator, LX_UNSUPPORTED, "cannot import '%.*s'; there are numpy, lazix, ml_dtypes and math",
+                       (int)(rest - path), path);
+    const char *renamed = arena_format(evaluator->arena, "%s%s", prefix, rest);
+    if (!import->text) {
+        import_all(evaluator, renamed);
+        return;
+    }
+    struct object *found = NULL;
+    if (last)
+        found = member(evaluator, arena_format(evaluator->arena, "%s%.*s", prefix, (int)(last - rest), rest), last + 1);
+    *scope_slot(evaluator->scope, import->text) = found ? found : word(evaluator, renamed);
+}
+
+static struct object *value_attribute(struct evaluator *evaluator, struct object *object, const char *name) {
+    const char *owner = object_is_value(object, LX_KIND_DTYPE) ? "dtype" : "ndarray";
+    const char *path = arena_format(evaluator->arena, "%s.%s", owner, name);
+    if (lx_word(path) == LX_NO_WORD)
+        EVALUATOR_FAIL(evaluator, LX_UNSUPPORTED, "%s is not in lazix's vocabulary", path);
+    if (lx_word(path) == LX_WORD_ATTRIBUTE)
+        return evaluator_apply(evaluator, path, object, NULL, NULL);
+    return object_pair(evaluator, OBJECT_METHOD, word(evaluator, path), object);
+}
+
+struct object *object_attribute(struct evaluator *evaluator, struct object *object, const char *name) {
+    if (object->kind == OBJECT_VALUE)
+        return value_attribute(evaluator, object, name);
+    if (object->kind == OBJECT_WORD) {
+        struct object *found = member(evaluator, object->text, name);
+        if (!found)
+            EVALUATOR_FAIL(evaluator, LX_UNSUPPORTED, "%s.%s is not in lazix's vocabulary", object->text, name);
+        return found;
+    }
+    static const char *const bounds[] = {"start", "stop", "step"};
+    for (int i = 0; i < COUNT(bounds) && object->kind == OBJECT_SLICE; i++)
+        if (same_text(name, bounds[i]))
+            return object->items.items[i];
+    struct object *method = prelude_member(evaluator, object_type_name(object), name);
+    if (!method)
+        EVALUATOR_FAIL(evaluator, LX_TYPE_ERROR, "'%s' object has no attribute '%s'", object_type_name(object), name);
+    return object_pair(evaluator, OBJECT_METHOD, method, object);
+}

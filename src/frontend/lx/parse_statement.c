@@ -1,0 +1,228 @@
+/* Python's statements and blocks. */
+#include "frontend/lx/parser.h"
+
+static void statement(struct parser *parser, struct syntax *block);
+
+static bool ends_statement(const struct parser *parser) {
+    return parser->token.kind == TOKEN_NEWLINE || parser_sees(parser, ";");
+}
+
+/* A node that starts with the current keyword. */
+static struct syntax *keyword(struct parser *parser, enum syntax_kind kind) {
+    struct syntax *node = parser_begin(parser, kind, NULL);
+    parser_advance(parser);
+    return parser_end(parser, node);
+}
+
+/* Reads a dotted name as an import. It binds the name's first part, as in `import numpy.lib`. */
+static struct syntax *imported_name(struct parser *parser) {
+    struct syntax *import = parser_begin(parser, SYNTAX_IMPORT, parser_begin(parser, SYNTAX_NAME, NULL));
+    struct text path = {.arena = parser->arena};
+    text_print(&path, "%s", import->text = parser_name(parser));
+    while (parser_accept(parser, "."))
+        text_print(&path, ".%s", parser_name(parser));
+    import->a->text = path.chars;
+    return import;
+}
+
+static void import_modules(struct parser *parser, struct syntax *block) {
+    do {
+        struct syntax *import = imported_name(parser);
+        if (parser_accept(parser, "as"))
+            import->text = parser_name(parser);
+        else
+            import->a->text = import->text;
+        PUSH(parser->arena, block->items, parser_end(parser, import));
+    } while (parser_accept(parser, ","));
+}
+
+static void import_names(struct parser *parser, struct syntax *block) {
+    struct syntax *module = imported_name(parser);
+    parser_expect(parser, "import");
+    if (parser_accept(parser, "*")) {
+        module->text = NULL;
+        PUSH(parser->arena, block->items, parser_end(parser, module));
+        return;
+    }
+    bool enclosed = parser_accept(parser, "(");
+    do {
+        struct syntax *import = imported_name(parser);
+        import->a->text = arena_format(parser->arena, "%.200s.%s", module->a->text, import->a->text);
+        if (parser_accept(parser, "as"))
+            import->text = parser_name(parser);
+        PUSH(parser->arena, block->items, parser_end(parser, import));
+    } while (parser_accept(parser, ",") && !parser_sees(parser, ")"));
+    if (enclosed)
+        parser_expect(parser, ")");
+}
+
+/* An expression statement is an assignment with no target. */
+static struct syntax *assignment(struct parser *parser) {
+    struct syntax *node = parser_begin(parser, SYNTAX_ASSIGN, NULL);
+    node->a = parser_expressions(parser);
+    if ((node->text = parser_augmented_operator(parser))) {
+        parser_check_target(parser, node->a);
+        if (node->a->kind == SYNTAX_TUPLE || node->a->kind == SYNTAX_LIST)
+            PARSER_FAIL(parser, node->a->begin, "'%s' takes only one target", parser->token.text);
+        node->kind = SYNTAX_AUGMENTED;
+        node->caret = parser_advance(parser).begin;
+        node->b = parser_expressions(parser);
+        return node;
+    }
+    if (node->a->kind == SYNTAX_NAME && parser_accept(parser, ":")) {
+        parser_expression(parser); /* as in Python, a variable's annotation does nothing */
+        if (!parser_sees(parser, "="))
+            node->kind = SYNTAX_BLOCK;
+    }
+    while (parser_accept(parser, "=")) {
+        parser_check_target(parser, node->a);
+        PUSH(parser->arena, node->items, node->a);
+        node->a = parser_expressions(parser);
+    }
+    return node;
+}
+
+static struct syntax *jump(struct parser *parser, enum syntax_kind kind) {
+    if (kind == SYNTAX_RETURN ? !parser->in_function : !parser->in_loop)
+        PARSER_FAIL(parser, parser->token.begin, "'%s' is outside a %s", parser->token.text,
+                    kind == SYNTAX_RETURN ? "function" : "loop");
+    struct syntax *node = keyword(parser, kind);
+    if (kind == SYNTAX_RETURN && !ends_statement(parser))
+        node->a = parser_expressions(parser);
+    return node;
+}
+
+static struct syntax *simple_statement(struct parser *parser) {
+    if (parser_sees(parser, "pass"))
+        return keyword(parser, SYNTAX_BLOCK);
+    if (parser_sees(parser, "return"))
+        return jump(parser, SYNTAX_RETURN);
+    if (parser_sees(parser, "break") || parser_sees(parser, "continue"))
+        return jump(parser, parser_sees(parser, "break") ? SYNTAX_BREAK : SYNTAX_CONTINUE);
+    if (parser_sees(parser, "del")) {
+        struct syntax *node = keyword(parser, SYNTAX_DELETE);
+        node->a = parser_targets(parser);
+        return node;
+    }
+    if (parser_sees(parser, "assert") || parser_sees(parser, "raise")) {
+        struct syntax *node = keyword(parser, parser_sees(parser, "raise") ? SYNTAX_RAISE : SYNTAX_ASSERT);
+        node->a = parser_expression(parser);
+        node->b = node->kind == SYNTAX_ASSERT && parser_accept(parser, ",") ? parser_expression(parser) : NULL;
+        return node;
+    }
+    return assignment(parser);
+}
+
+static void end_line(struct parser *parser) {
+    if (parser->token.kind != TOKEN_NEWLINE)
+        parser_expected(parser, "the end of the statement");
+    parser_advance(parser);
+}
+
+static void simple_line(struct parser *parser, struct syntax *block) {
+    do {
+        if (parser_accept(parser, "import"))
+            import_modules(parser, block);
+        else if (parser_accept(parser, "from"))
+            import_names(parser, block);
+        else
+            PUSH(parser->arena, block->items, parser_end(parser, simple_statement(parser)));
+    } while (parser_accept(parser, ";") && parser->token.kind != TOKEN_NEWLINE);
+    end_line(parser);
+}
+
+/* A colon and the statements that it governs. */
+static struct syntax *suite(struct parser *parser) {
+    parser_expect(parser, ":");
+    struct syntax *block = parser_begin(parser, SYNTAX_BLOCK, NULL);
+    if (parser->token.kind != TOKEN_NEWLINE) {
+        simple_line(parser, block);
+        return parser_end(parser, block);
+    }
+    parser_advance(parser);
+    if (parser->token.kind != TOKEN_INDENT)
+        parser_expected(parser, "an indented block");
+    parser_advance(parser);
+    while (parser->token.kind != TOKEN_DEDENT)
+        statement(parser, block);
+    parser_advance(parser);
+    return parser_end(parser, block);
+}
+
+static struct syntax *branch(struct parser *parser) {
+    struct syntax *node = keyword(parser, SYNTAX_IF);
+    node->a = parser_expression(parser);
+    node->b = suite(parser);
+    if (parser_sees(parser, "elif"))
+        node->c = parser_nest(parser, branch);
+    else if (parser_accept(parser, "else"))
+        node->c = suite(parser);
+    return node;
+}
+
+static struct syntax *loop(struct parser *parser) {
+    struct syntax *node = keyword(parser, parser_sees(parser, "for") ? SYNTAX_FOR : SYNTAX_WHILE);
+    if (node->kind == SYNTAX_FOR) {
+        PUSH(parser->arena, node->items, parser_targets(parser));
+        parser_expect(parser, "in");
+    }
+    node->a = parser_expressions(parser);
+    bool was_in_loop = parser->in_loop;
+    parser->in_loop = true;
+    node->b = suite(parser);
+    parser->in_loop = was_in_loop;
+    node->c = parser_accept(parser, "else") ? suite(parser) : NULL;
+    return node;
+}
+
+/* `@lazix.jit` asks for what happens anyway, so a file that has it can serve Python too. */
+static void skip_decorator(struct parser *parser) {
+    const struct syntax *decorator = parser_expression(parser);
+    const struct syntax *name = decorator->kind == SYNTAX_CALL ? decorator->a : decorator;
+    if ((name->kind != SYNTAX_NAME && name->kind != SYNTAX_ATTRIBUTE) || strcmp(name->text, "jit") != 0)
+        source_fail(parser->lexer.source, decorator->begin, LX_UNSUPPORTED, "the only decorator is lazix.jit");
+    end_line(parser);
+}
+
+static struct syntax *definition(struct parser *parser) {
+    while (parser_accept(parser, "@"))
+        skip_decorator(parser);
+    parser_expect(parser, "def");
+    struct syntax *name = parser_begin(parser, SYNTAX_NAME, NULL);
+    struct syntax *function = parser_begin(parser, SYNTAX_FUNCTION, NULL);
+    struct syntax *node = parser_begin(parser, SYNTAX_ASSIGN, function);
+    function->text = name->text = parser_name(parser);
+    PUSH(parser->arena, node->items, parser_end(parser, name));
+    parser_expect(parser, "(");
+    parser_parameters(parser, function, ")");
+    if (parser_accept(parser, "->"))
+        parser_expression(parser);
+    bool was_in_function = parser->in_function, was_in_loop = parser->in_loop;
+    parser->in_function = true;
+    parser->in_loop = false;
+    function->a = suite(parser);
+    parser->in_function = was_in_function;
+    parser->in_loop = was_in_loop;
+    parser_end(parser, function);
+    return node;
+}
+
+static void statement(struct parser *parser, struct syntax *block) {
+    if (parser_sees(parser, "if"))
+        PUSH(parser->arena, block->items, parser_end(parser, parser_nest(parser, branch)));
+    else if (parser_sees(parser, "for") || parser_sees(parser, "while"))
+        PUSH(parser->arena, block->items, parser_end(parser, parser_nest(parser, loop)));
+    else if (parser_sees(parser, "def") || parser_sees(parser, "@"))
+        PUSH(parser->arena, block->items, parser_end(parser, parser_nest(parser, definition)));
+    else
+        simple_line(parser, block);
+}
+
+struct syntax *syntax_parse(struct arena *arena, const struct source *source) {
+    struct parser parser = {.arena = arena, .lexer = {.arena = arena, .source = source}};
+    parser_advance(&parser);
+    struct syntax *block = parser_begin(&parser, SYNTAX_BLOCK, NULL);
+    while (parser.token.kind != TOKEN_END)
+        statement(&parser, block);
+    return parser_end(&parser, block);
+}

@@ -1,0 +1,60 @@
+#include "frontend/lx/parser.h"
+
+struct token parser_advance(struct parser *parser) {
+    struct token left = parser->token;
+    parser->last_end = left.end;
+    parser->token = lexer_next(&parser->lexer);
+    return left;
+}
+
+bool parser_accept(struct parser *parser, const char *symbol) {
+    bool seen = parser_sees(parser, symbol);
+    if (seen)
+        parser_advance(parser);
+    return seen;
+}
+
+void parser_expected(const struct parser *parser, const char *what) {
+    static const char *const refused[] = {"async", "await", "class", "global", "nonlocal", "try", "with", "yield"};
+    for (int i = 0; i < COUNT(refused); i++)
+        if (parser_sees(parser, refused[i]))
+            source_fail(parser->lexer.source, parser->token.begin, LX_UNSUPPORTED,
+                        "'%s' is not part of the .lx language, which has only functions over arrays", refused[i]);
+    if (parser->token.kind == TOKEN_INDENT)
+        PARSER_FAIL(parser, parser->token.begin, "this line is indented, but no block starts here");
+    PARSER_FAIL(parser, parser->token.begin, "expected %s", what);
+}
+
+void parser_expect(struct parser *parser, const char *symbol) {
+    if (!parser_accept(parser, symbol))
+        parser_expected(parser, arena_format(parser->arena, "'%s'", symbol));
+}
+
+const char *parser_name(struct parser *parser) {
+    if (parser->token.kind != TOKEN_NAME)
+        parser_expected(parser, "a name");
+    return parser_advance(parser).text;
+}
+
+struct syntax *parser_begin(struct parser *parser, enum syntax_kind kind, struct syntax *first) {
+    struct syntax *node = NEW(parser->arena, struct syntax, 1);
+    node->kind = kind;
+    node->a = first;
+    node->caret = parser->token.begin;
+    node->begin = first ? first->begin : node->caret;
+    return node;
+}
+
+struct syntax *parser_end(const struct parser *parser, struct syntax *node) {
+    node->end = parser->last_end;
+    return node;
+}
+
+struct syntax *parser_nest(struct parser *parser, struct syntax *(*parse)(struct parser *parser)) {
+    if (parser->depth++ == MAX_NESTING)
+        source_fail(parser->lexer.source, parser->token.begin, LX_UNSUPPORTED,
+                    "this nests more than %d deep; give parts of it names", MAX_NESTING);
+    struct syntax *node = parse(parser);
+    parser->depth--;
+    return node;
+}
