@@ -74,6 +74,11 @@ const char *lx_module_parameter(const lx_module *module, int function, int param
     return found && parameter >= 0 && parameter < found->parameters.count ? found->parameters.items[parameter] : NULL;
 }
 
+bool lx_module_has_default(const lx_module *module, int function, int parameter) {
+    const struct module_function *found = function_at(module, function);
+    return found && parameter >= 0 && parameter < found->has_default.count && found->has_default.items[parameter];
+}
+
 bool lx_module_is_helper(const lx_module *module, int function) {
     const struct module_function *found = function_at(module, function);
     return found && found->is_helper;

@@ -9,6 +9,7 @@
 struct module_function {
     const char *name;
     LIST(const char *) parameters;
+    LIST(bool) has_default; /* for each parameter, or empty if the format has no defaults */
     bool is_helper;
     const void *definition; /* the reader's own */
 };

@@ -153,9 +153,12 @@ void program_read(lx_module *module, const char *text, size_t length, const char
         struct module_function **slot = (void *)table_slot(&by_name, definition->text, strlen(definition->text));
         if (!*slot)
             PUSH(arena, functions, *slot = NEW(arena, struct module_function, 1));
-        **slot = (struct module_function){definition->text, {0}, *definition->text == '_', definition};
-        for (int j = 0; j < definition->items.count; j++)
+        **slot =
+            (struct module_function){definition->text, .is_helper = *definition->text == '_', .definition = definition};
+        for (int j = 0; j < definition->items.count; j++) {
             PUSH(arena, (*slot)->parameters, definition->items.items[j]->text);
+            PUSH(arena, (*slot)->has_default, definition->items.items[j]->b != NULL);
+        }
     }
     for (int i = 0; i < functions.count; i++)
         mark_helpers(arena, &by_name, functions.items[i]->definition);
