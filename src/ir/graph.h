@@ -104,6 +104,10 @@ static inline bool is_root(const struct node *node) {
     return node->kind >= NODE_GUARD;
 }
 
+static inline bool is_check(const struct node *node) {
+    return node->kind == NODE_CHECK || node->kind == NODE_CHECK_INDEX;
+}
+
 static inline bool is_view(const struct node *node) {
     return node->kind == NODE_VIEW || node->kind == NODE_TRANSPOSE;
 }
@@ -122,7 +126,7 @@ struct node *graph_view(struct graph *graph, struct node *source, struct exprs s
 /* Axis i of the result is axis axes[i] of the source. */
 struct node *graph_transpose(struct graph *graph, struct node *source, const int *axes);
 /* The map of a view or transpose. */
-struct exprs view_map(struct graph *graph, const struct node *view);
+struct exprs view_map(const struct graph *graph, const struct node *view);
 /* Whether a view with this shape and map changes nothing. */
 bool is_identity(struct pool *pool, struct exprs shape, struct exprs map, struct exprs source_shape);
 /* A view that changes nothing: it stands for a copy of its source. */

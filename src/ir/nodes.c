@@ -73,7 +73,7 @@ struct node *graph_transpose(struct graph *graph, struct node *source, const int
     return add_with(graph, model, source, NULL, NULL);
 }
 
-struct exprs view_map(struct graph *graph, const struct node *view) {
+struct exprs view_map(const struct graph *graph, const struct node *view) {
     if (view->kind == NODE_VIEW)
         return view->map;
     struct exprs axes = map_identity(graph->pool, view->shape), map = exprs_create(graph->pool, axes.count);

@@ -13,18 +13,19 @@
 #include "passes/separate_copies.h"
 #include "passes/simplify_views.h"
 
-enum occasion { ALWAYS, WHEN_OPTIMIZING, WITHOUT_OVERLAP };
+enum occasion { ALWAYS = 0, WHEN_OPTIMIZING = 1, WITHOUT_OVERLAP = 2 };
 
 static const struct pass {
     const char *name;
     struct graph *(*run)(const struct graph *graph);
-    enum occasion occasion;
+    unsigned occasion;
 } graph_passes[] = {
     {"separate-arguments", separate_arguments, WITHOUT_OVERLAP},
     {"elide-write-backs", elide_write_backs, ALWAYS},
     {"simplify-views", simplify_views, WHEN_OPTIMIZING},
     {"fold-constants", fold_constants, WHEN_OPTIMIZING},
     {"remove-idle-stores", remove_idle_stores, WHEN_OPTIMIZING},
+    {"elide-copy-backs", elide_copy_backs, WHEN_OPTIMIZING | WITHOUT_OVERLAP},
     {"remove-dead-stores", remove_dead_stores, WHEN_OPTIMIZING},
     {"forward-overwrites", forward_overwrites, WHEN_OPTIMIZING},
     {"simplify-views", simplify_views, WHEN_OPTIMIZING},
@@ -44,9 +45,9 @@ void trace_graph(const struct plan *plan, const char *pass, const struct graph *
 struct graph *optimize(struct graph *graph, const struct plan *plan) {
     graph_verify(graph);
     for (const struct pass *pass = graph_passes; pass < graph_passes + COUNT(graph_passes); pass++) {
-        if (pass->occasion == WHEN_OPTIMIZING && plan->skip_passes)
+        if (pass->occasion & WHEN_OPTIMIZING && plan->skip_passes)
             continue;
-        if (pass->occasion == WITHOUT_OVERLAP && plan->kind == VERSION_OVERLAPPING)
+        if (pass->occasion & WITHOUT_OVERLAP && plan->kind == VERSION_OVERLAPPING)
             continue;
         graph = pass->run(graph);
         trace_graph(plan, pass->name, graph);

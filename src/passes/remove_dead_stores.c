@@ -28,7 +28,7 @@ static bool hides_its_base(const struct rebuild *rebuild, const struct node *put
 
 static struct node *skip_dead(struct rebuild *rebuild, const struct node *old, struct node model) {
     struct dead_stores *pass = rebuild->closure;
-    if (old->kind == NODE_CHECK || old->kind == NODE_CHECK_INDEX)
+    if (is_check(old))
         pass->last_check = old->id;
     if (old->kind == NODE_INDEX_PUT && hides_its_base(rebuild, old))
         model.operands[0] = model.operands[0]->operands[0];

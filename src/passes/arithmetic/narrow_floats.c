@@ -72,12 +72,22 @@ static struct expr *narrow(struct expr *x, lx_type type, bool native_half) {
     return from_bits(expr_cast(bits, integer_type(types[type].size, false)), type);
 }
 
+/* A 64-bit integer that f64 holds exactly, and that rounds as `x` does: its low bits are gathered into one. */
+static struct expr *make_exact(struct expr *x) {
+    const uint64_t low = 0x7ff;
+    struct expr *bits = bits_of(x), *sticky = with_integer(OP_ADD, with_integer(OP_AND, bits, low), low);
+    struct expr *gathered = from_bits(with_integer(OP_AND, operate(OP_OR, bits, sticky), ~low), x->type);
+    return expr_select(is_below(magnitude(expr_cast(x, LX_F64)), 0x1p53), x, gathered);
+}
+
 static struct expr *cast(struct expr *x, lx_type type, bool native_half) {
     if (is_narrow_float(x->type))
         x = widen(x, native_half);
     if (!is_narrow_float(type))
         return expr_cast(x, type);
-    /* Only bf16 has values where f32 would round an integer first. */
+    /* Only bf16 reaches the integers that a cast to f32 or f64 would round a first time. */
+    if (type == LX_BF16 && is_integer(x->type) && types[x->type].size == 8)
+        x = make_exact(x);
     if (!is_float(x->type))
         x = expr_cast(x, type == LX_BF16 && types[x->type].size >= 4 ? LX_F64 : LX_F32);
     return narrow(x, type, native_half);
