@@ -9,6 +9,7 @@ option(LAZIX_TESTS "Build the unit tests, if Check is installed" ${tests_by_defa
 option(LAZIX_PYTHON "Build the Python extension" OFF)
 option(LAZIX_SHARED_LLVM "Link the shared libLLVM: quick to link, but slower to start and not private" OFF)
 option(LAZIX_FUZZ "Build the libFuzzer targets (needs Clang)" OFF)
+set(LAZIX_FUZZ_RUNS 2000 CACHE STRING "How many inputs each fuzzer tries as a test")
 set(LAZIX_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 include(GNUInstallDirs)
@@ -50,6 +51,14 @@ if(NOT LAZIX_SANITIZE)
     # Relocating LLVM's tables would be most of the command's start-up time.
     target_link_options(lazix PRIVATE -no-pie)
 endif()
+
+include(cmake/Install.cmake)
+
+add_executable(demo EXCLUDE_FROM_ALL examples/demo/demo.c)
+add_executable(bench_copies EXCLUDE_FROM_ALL bench/c/copies.c)
+foreach(program demo bench_copies)
+    target_link_libraries(${program} PRIVATE lazix_shared pthread)
+endforeach()
 
 if(LAZIX_TESTS)
     enable_testing()

@@ -11,7 +11,7 @@ with_lazix := LAZIX_BUILD=$(abspath $(BUILD)) PYTHONPATH=$(abspath $(BUILD))/pyt
 sanitized := $(BUILD)/sanitized
 c_files = $(shell find $(wildcard include src tests bench examples python) -name '*.[ch]')
 
-.PHONY: all install test test-python test-sanitized python lint format clean
+.PHONY: all install demo refresh bench-c test test-python test-sanitized python lint format clean
 
 all:
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
@@ -19,6 +19,12 @@ all:
 
 install: all
 	cmake --install $(BUILD) $(if $(PREFIX),--prefix $(PREFIX))
+
+demo:
+	@scripts/install-packages build
+	$(MAKE) all
+	cmake --build $(BUILD) --target demo
+	$(BUILD)/demo
 
 test: python
 	ctest --test-dir $(BUILD) --verbose
@@ -32,6 +38,14 @@ python:
 
 test-python:
 	$(with_lazix) $(python) -m pytest -q -n $(JOBS) --durations 5 tests
+
+# Rewrites the expected part of each test in tests/text, for review with git diff.
+refresh: python
+	$(with_lazix) LAZIX_REFRESH=1 $(python) -m pytest -q tests/text
+
+bench-c: python
+	cmake --build $(BUILD) --target bench_copies
+	$(BUILD)/bench_copies $$($(python) bench/c/time_numpy.py)
 
 # The unit tests and a short run of each fuzzer, under ASan and UBSan.
 test-sanitized:

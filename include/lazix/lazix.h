@@ -134,6 +134,8 @@ void lx_module_destroy(lx_module *module);
 const char *lx_module_function(const lx_module *module, int function);
 const char *lx_module_parameter(const lx_module *module, int function, int parameter);
 bool lx_module_has_default(const lx_module *module, int function, int parameter);
+/* The function's docstring, or NULL. */
+const char *lx_module_comment(const lx_module *module, int function);
 /* Whether another function of the module calls this one, or its name starts with an underscore. */
 bool lx_module_is_helper(const lx_module *module, int function);
 /* An example's rank, to have the parameter take its default. It is then not a parameter of the graph. */

@@ -17,6 +17,8 @@ static const struct option options[] = {
     {"after-each", no_argument, NULL, 'a'},
     {"cpu", required_argument, NULL, 'c'},
     {"device", required_argument, NULL, 'd'},
+    {"target", required_argument, NULL, 't'},
+    {"arch", required_argument, NULL, 'A'},
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, 'V'},
     {0},
@@ -51,6 +53,8 @@ static const char help_ending[] =
     "  --after-each       also print the graph after each pass\n"
     "  --cpu NAME         the processor to compile for, by its LLVM name\n"
     "  --device DEVICE    cpu (the default) or cuda\n"
+    "  --target DEVICE    the same, for a compiled library\n"
+    "  --arch NAME        x86_64 or aarch64, for a library that will run on another machine\n"
     "  -h, --help         print this\n"
     "  --version          print the version\n"
     "\n"
@@ -114,18 +118,22 @@ static void perform(int count, char **words, const char *const given[128]) {
         if (!strchr(words[i], '=') || !strchr(words[i], '=')[1])
             quit(EXIT_USAGE, "'%s' is not of the form NAME=VALUE", words[i]);
     check_choice("stage", given['s'], stages, LENGTH(stages));
+    check_choice("target", given['t'], devices, LENGTH(devices));
     check_choice("device", given['d'], devices, LENGTH(devices));
 
     struct job job = {.file = words[1],
                       .function = given['f'],
                       .output = given['o'],
                       .stage = given['s'],
+                      .cpu = given['c'],
+                      .architecture = given['A'],
+                      .target = given['t'] && strcmp(given['t'], "cuda") == 0 ? LX_CUDA : LX_CPU,
                       .after_each = given['a'] != NULL,
                       .argument_count = count - 2,
                       .arguments = words + 2};
     if (!(job.context = lx_context_create()))
         quit(EXIT_ERROR, "out of memory");
-    set_option(&job, "cpu", given['c']);
+    set_option(&job, "cpu", job.architecture ? NULL : job.cpu);
     set_option(&job, "device", given['d'] && strcmp(given['d'], "cpu") != 0 ? given['d'] : NULL);
     struct bytes source = input_read(job.file);
     quit_unless_ok(job.context, lx_parse(job.context, source.data, source.length, job.file, &job.module));

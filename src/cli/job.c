@@ -71,18 +71,6 @@ static lx_array *read_examples(const struct job *job, int function, int count) {
     return examples;
 }
 
-/* Closes the gaps that omitted parameters leave, since the graph does not have those. */
-static void keep_given(const struct job *job, int function, struct call *call, int count) {
-    call->names = allocate_or_quit((size_t)count, sizeof *call->names);
-    for (int i = 0, kept = 0; i < count; i++) {
-        const char *name = lx_module_parameter(job->module, function, i);
-        if (call->arguments[i].rank == LX_OMITTED)
-            continue;
-        call->arguments[kept] = call->arguments[i];
-        call->names[kept++] = name;
-    }
-}
-
 struct call job_call(const struct job *job, int function, bool annotated) {
     struct call call = {0};
     int count = 0;
@@ -98,7 +86,8 @@ struct call job_call(const struct job *job, int function, bool annotated) {
     }
     quit_unless_ok(job->context, lx_module_graph(job->module, function, call.arguments, &call.graph));
     quit_unless_ok(job->context, lx_compile(job->context, call.graph, &call.function));
-    if (call.arguments)
-        keep_given(job, function, &call, count);
+    for (int i = 0, kept = 0; i < count && call.arguments; i++) /* the graph has no omitted parameter */
+        if (call.arguments[i].rank != LX_OMITTED)
+            call.arguments[kept++] = call.arguments[i];
     return call;
 }

@@ -5,8 +5,9 @@
 #include "cli/errors.h"
 
 struct job {
-    const char *file, *function, *output, *stage; /* each NULL if it was not given */
+    const char *file, *function, *output, *stage, *cpu, *architecture; /* each NULL if it was not given */
     bool after_each;
+    lx_device target;
     int argument_count;
     char **arguments; /* each NAME=VALUE */
     lx_context *context;
@@ -18,7 +19,6 @@ struct call {
     lx_graph *graph;
     lx_function *function;
     lx_array *arguments; /* one for each parameter of `function`; NULL if it was built from annotations */
-    const char **names;
 };
 
 /* Whether the command is about this function: it is the one named by --fn, or without that, one that no other calls. */
@@ -32,5 +32,6 @@ struct call job_call(const struct job *job, int function, bool annotated);
 void command_run(const struct job *job);
 void command_dump(const struct job *job);
 void command_explain(const struct job *job);
+void command_compile(const struct job *job);
 
 #endif

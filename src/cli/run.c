@@ -41,13 +41,14 @@ static const char **output_paths(const struct job *job, const struct call *call,
     for (int i = 0; i < parameters; i++) {
         if (!lx_writes(call->function, i))
             continue;
-        if (strchr(call->names[i], '/'))
-            quit(EXIT_ERROR, "the parameter '%s' cannot name a file; rename it", call->names[i]);
-        paths[i] = format_or_quit("%s/%s.npy", job->output, call->names[i]);
+        const char *name = lx_parameter_name(call->function, i);
+        if (strchr(name, '/'))
+            quit(EXIT_ERROR, "the parameter '%s' cannot name a file; rename it", name);
+        paths[i] = format_or_quit("%s/%s.npy", job->output, name);
         for (int result = 0; result < results; result++)
             if (strcmp(paths[i], paths[parameters + result]) == 0)
-                quit(EXIT_ERROR, "the parameter '%s' and result %d would share %s; rename the parameter",
-                     call->names[i], result, paths[i]);
+                quit(EXIT_ERROR, "the parameter '%s' and result %d would share %s; rename the parameter", name, result,
+                     paths[i]);
     }
     for (int i = 0; i < parameters + results; i++)
         if (paths[i])

@@ -79,6 +79,11 @@ bool lx_module_has_default(const lx_module *module, int function, int parameter)
     return found && parameter >= 0 && parameter < found->has_default.count && found->has_default.items[parameter];
 }
 
+const char *lx_module_comment(const lx_module *module, int function) {
+    const struct module_function *found = function_at(module, function);
+    return found ? found->comment : NULL;
+}
+
 bool lx_module_is_helper(const lx_module *module, int function) {
     const struct module_function *found = function_at(module, function);
     return found && found->is_helper;

@@ -7,7 +7,7 @@
 #include <lazix/lazix.h>
 
 struct module_function {
-    const char *name;
+    const char *name, *comment;
     LIST(const char *) parameters;
     LIST(bool) has_default; /* for each parameter, or empty if the format has no defaults */
     bool is_helper;

@@ -135,6 +135,19 @@ static bool is_definition(const struct syntax *statement) {
            !same_text(statement->a->text, "lambda");
 }
 
+static struct module_function describe(struct arena *arena, const struct syntax *definition) {
+    struct module_function function = {definition->text, .is_helper = *definition->text == '_',
+                                       .definition = definition};
+    const struct syntax *first = definition->a->items.items[0];
+    if (first->kind == SYNTAX_ASSIGN && !first->items.count && first->a->kind == SYNTAX_STRING)
+        function.comment = first->a->text;
+    for (int i = 0; i < definition->items.count; i++) {
+        PUSH(arena, function.parameters, definition->items.items[i]->text);
+        PUSH(arena, function.has_default, definition->items.items[i]->b != NULL);
+    }
+    return function;
+}
+
 void program_read(lx_module *module, const char *text, size_t length, const char *file) {
     struct arena *arena = &module->arena;
     struct program *program = NEW(arena, struct program, 1);
@@ -153,12 +166,7 @@ void program_read(lx_module *module, const char *text, size_t length, const char
         struct module_function **slot = (void *)table_slot(&by_name, definition->text, strlen(definition->text));
         if (!*slot)
             PUSH(arena, functions, *slot = NEW(arena, struct module_function, 1));
-        **slot =
-            (struct module_function){definition->text, .is_helper = *definition->text == '_', .definition = definition};
-        for (int j = 0; j < definition->items.count; j++) {
-            PUSH(arena, (*slot)->parameters, definition->items.items[j]->text);
-            PUSH(arena, (*slot)->has_default, definition->items.items[j]->b != NULL);
-        }
+        **slot = describe(arena, definition);
     }
     for (int i = 0; i < functions.count; i++)
         mark_helpers(arena, &by_name, functions.items[i]->definition);
