@@ -127,7 +127,7 @@ lx_status lx_concrete(lx_graph *graph, lx_value *value, void *out);
 
 /* Text */
 
-/* Parses .lx source or a dumped graph. `file` names it in messages. */
+/* Parses .lx source or a dumped graph; or an ONNX model, if `file` ends in ".onnx". `file` names it in messages. */
 lx_status lx_parse(lx_context *context, const char *text, size_t length, const char *file, lx_module **module);
 void lx_module_destroy(lx_module *module);
 /* These two return NULL past the last function or parameter. */
@@ -167,6 +167,9 @@ lx_status lx_eval(lx_context *context, lx_graph *graph, lx_value *value, lx_arra
  * version for `arguments`, or if that is NULL, for large contiguous ones. Free the text with lx_free_text. */
 lx_status lx_dump(lx_context *context, lx_function *function, const lx_array *arguments, const char *stage,
                   bool after_each, char **text);
+/* Writes the function as an ONNX model with symbolic sizes. Its outputs are the arguments that the function assigns to,
+ * then the results. Free the bytes with lx_free_text. */
+lx_status lx_export(lx_context *context, lx_function *function, char **bytes, size_t *length);
 
 /* Compiled libraries */
 

@@ -37,6 +37,8 @@ static const struct command {
      "Prints a stage of compilation."},
     {"explain", command_explain, "fcd", "FILE [NAME=VALUE ...]",
      "Tells the kernels, temporaries, bytes moved and checks, and why anything is not fused."},
+    {"export", command_export, "fo", "FILE [NAME=VALUE ...] -o MODEL.onnx",
+     "Writes an ONNX model with symbolic sizes. Its outputs are the assigned arguments, then the results."},
 };
 
 static const char *const stages[] = {"graph", "optimized", "loops", "llvm", "asm", "ptx", "dot"};

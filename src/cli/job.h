@@ -33,5 +33,6 @@ void command_run(const struct job *job);
 void command_dump(const struct job *job);
 void command_explain(const struct job *job);
 void command_compile(const struct job *job);
+void command_export(const struct job *job);
 
 #endif

@@ -3,9 +3,11 @@
 
 #include "frontend/builder.h"
 #include "frontend/lx/program.h"
+#include "frontend/onnx/onnx.h"
 #include "ir/parse.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void wrap_dumped_graph(const lx_module *module, const struct module_function *function, const lx_array *examples,
                               struct arena *scratch, lx_graph **graph) {
@@ -34,7 +36,10 @@ struct reading {
 
 static void read_module(void *closure) {
     const struct reading *job = closure;
-    if (is_graph_text(job->text, job->length))
+    const char *extension = strrchr(job->file, '.');
+    if (extension && strcasecmp(extension, ".onnx") == 0)
+        onnx_read(job->module, job->text, job->length, job->file);
+    else if (is_graph_text(job->text, job->length))
         read_dumped_graphs(job->module, job->text, job->length, job->file);
     else
         program_read(job->module, job->text, job->length, job->file);

@@ -84,14 +84,7 @@ static void add_node(struct importer *importer, size_t position) {
     set_output(importer, 0, importer->row->build(importer));
 }
 
-struct build {
-    struct importer importer;
-    const lx_array *examples;
-};
-
-static void build_graph(void *closure) {
-    struct importer *importer = &((struct build *)closure)->importer;
-    const lx_array *examples = ((struct build *)closure)->examples;
+static void build_graph(struct importer *importer, const lx_array *examples) {
     const struct onnx_model *model = importer->model;
     struct size_names names = {importer->arena, {.arena = importer->arena}, {.arena = importer->arena}};
     lx_locate(importer->graph, model->file, 0, NULL);
@@ -115,11 +108,11 @@ static void build_graph(void *closure) {
     built(importer, NULL);
 }
 
-void onnx_build(const struct onnx_model *model, lx_context *context, lx_graph *graph, const lx_array *examples) {
-    struct arena arena = {0};
-    struct build build = {{&arena, model, context, graph, examples != NULL, .tensors = {.arena = &arena}}, examples};
-    lx_status status = attempt(build_graph, &build);
-    arena_free(&arena);
-    if (status != LX_OK)
-        fail(status, "%s", thread_message());
+void onnx_build(const lx_module *module, const struct module_function *function, const lx_array *examples,
+                struct arena *scratch, lx_graph **graph) {
+    if (!(*graph = lx_graph_create(module->context, function->name)))
+        fail(LX_MEMORY_ERROR, "out of memory while compiling");
+    struct importer importer = {scratch, function->definition, module->context,
+                                *graph,  examples != NULL,     .tensors = {.arena = scratch}};
+    build_graph(&importer, examples);
 }

@@ -28,6 +28,10 @@ struct onnx_operator {
 extern const struct onnx_operator onnx_layout_operators[], onnx_indexing_operators[], onnx_elementwise_operators[],
     onnx_reduction_operators[];
 
+/* A module's `build`. */
+void onnx_build(const lx_module *module, const struct module_function *function, const lx_array *examples,
+                struct arena *scratch, lx_graph **graph);
+
 /* NULL if there is none. */
 const struct onnx_operator *onnx_operator(const char *name);
 

@@ -112,7 +112,8 @@ static void list_inputs(struct arena *arena, struct onnx_model *model) {
     }
 }
 
-struct onnx_model *onnx_read(struct arena *arena, const void *bytes, size_t length, const char *file) {
+void onnx_read(lx_module *module, const void *bytes, size_t length, const char *file) {
+    struct arena *arena = &module->arena;
     const Onnx__ModelProto *proto = decode(arena, bytes, length, file);
     struct onnx_model *model = NEW(arena, struct onnx_model, 1);
     model->file = arena_format(arena, "%s", file);
@@ -121,13 +122,10 @@ struct onnx_model *onnx_read(struct arena *arena, const void *bytes, size_t leng
     refuse_unsupported(arena, model);
     list_inputs(arena, model);
     load_tensors(arena, model);
-    return model;
-}
-
-const char *onnx_parameter(const struct onnx_model *model, int parameter) {
-    return parameter >= 0 && parameter < model->inputs.count ? model->inputs.items[parameter]->name : NULL;
-}
-
-const char *onnx_name(const struct onnx_model *model) {
-    return *or_empty(model->graph->name) ? model->graph->name : "model";
+    struct module_function function = {.name = *or_empty(model->graph->name) ? model->graph->name : "model",
+                                       .definition = model};
+    for (int i = 0; i < model->inputs.count; i++)
+        PUSH(arena, function.parameters, model->inputs.items[i]->name);
+    PUSH(arena, module->functions, function);
+    module->build = onnx_build;
 }
