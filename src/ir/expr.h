@@ -147,8 +147,12 @@ struct exprs exprs_rewrite(struct rewriter *rewriter, struct exprs list);
 struct expr *expr_rebuild(struct pool *pool, const struct expr *expr, struct expr **operands);
 /* Replaces `from` by `to` throughout. */
 struct expr *expr_replace(struct expr *expr, struct expr *from, struct expr *to);
+struct exprs exprs_replace(struct exprs list, struct expr *from, struct expr *to);
 /* Calls `visit` once on each distinct part, parents first. Where it returns false, the operands are left out. */
 void expr_visit(struct expr *expr, bool (*visit)(struct expr *part, void *closure), void *closure);
+/* The same, but for the parts that are in `seen` from earlier calls. */
+void expr_visit_new(struct table *seen, struct expr *expr, bool (*visit)(struct expr *part, void *closure),
+                    void *closure);
 bool expr_contains(struct expr *expr, struct expr *part);
 
 /* False only where expr_contains is, and quick. */

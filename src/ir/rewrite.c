@@ -21,6 +21,9 @@ struct expr *expr_rebuild(struct pool *pool, const struct expr *expr, struct exp
         if (is_constant(operands[0]) || operands[1] == operands[2])
             return operands[0]->value ? operands[1] : operands[2];
         break;
+    case OP_LOAD:
+        return expr_intern(pool, (struct expr){OP_LOAD, expr->type, .count = 1, .value = expr->value,
+                                               .operands = (struct expr *[]){expr_recombine(operands[0])}});
     case OP_CHECKED:
         if (operands[0]->type == LX_I64 && operands[0]->low >= 0 && proves_less(operands[0], operands[1]))
             return operands[0];
@@ -61,27 +64,29 @@ static struct expr *replace_one(struct rewriter *rewriter, struct expr *expr) {
     return expr == pair[0] ? pair[1] : !may_contain(expr, pair[0]) ? expr : NULL;
 }
 
-struct expr *expr_replace(struct expr *expr, struct expr *from, struct expr *to) {
-    if (!may_contain(expr, from))
-        return expr;
-    return expr_rewrite(&(struct rewriter){expr->pool, replace_one, (struct expr *[]){from, to}, {0}}, expr);
+struct exprs exprs_replace(struct exprs list, struct expr *from, struct expr *to) {
+    return exprs_rewrite(&(struct rewriter){from->pool, replace_one, (struct expr *[]){from, to}, {0}}, list);
 }
 
-static void visit_once(struct table *seen, struct expr *expr, bool (*visit)(struct expr *, void *), void *closure) {
+struct expr *expr_replace(struct expr *expr, struct expr *from, struct expr *to) {
+    return may_contain(expr, from) ? exprs_replace((struct exprs){1, &expr}, from, to).items[0] : expr;
+}
+
+void expr_visit_new(struct table *seen, struct expr *expr, bool (*visit)(struct expr *, void *), void *closure) {
     void **slot = table_at(seen, expr);
     if (*slot)
         return;
     *slot = expr;
     if (visit(expr, closure))
         for (int i = 0; i < expr->count; i++)
-            visit_once(seen, expr->operands[i], visit, closure);
+            expr_visit_new(seen, expr->operands[i], visit, closure);
 }
 
 void expr_visit(struct expr *expr, bool (*visit)(struct expr *part, void *closure), void *closure) {
     if (expr->count == 0)
         visit(expr, closure);
     else
-        visit_once(&(struct table){.arena = expr->pool->arena}, expr, visit, closure);
+        expr_visit_new(&(struct table){.arena = expr->pool->arena}, expr, visit, closure);
 }
 
 static bool search(struct expr *expr, const struct expr *part, int stamp) {

@@ -2,9 +2,7 @@
 #ifndef LAZIX_PASSES_PIPELINE_H
 #define LAZIX_PASSES_PIPELINE_H
 
-#include "ir/graph.h"
-
-struct program;
+#include "ir/loops.h"
 
 /* Which arguments a version serves. */
 enum version_kind {
@@ -19,6 +17,7 @@ struct plan {
      * this reshape a view?) in every kind of version, which is then guarded on it. */
     const lx_array *examples;
     bool skip_passes;   /* run only what lowering cannot do without */
+    bool force_threads; /* splits even tiny loops between threads, for tests */
     int vector_bytes;   /* of the target */
     struct text *trace; /* if not NULL, gets the IR after each pass */
 };
@@ -32,7 +31,6 @@ void trace_graph(const struct plan *plan, const char *pass, const struct graph *
 /* One version of an optimized graph, scheduled and ready for code generation. */
 struct program *lower(struct graph *optimized, const struct plan *plan);
 
-void program_print(const struct program *program, struct text *text);
 /* Kernels, temporaries, bytes moved for the examples, checks, and the reason for each. */
 void program_explain(const struct program *program, const lx_array *examples, struct text *text);
 

@@ -1,0 +1,198 @@
+/* The loop IR. A program is host statements that check, allocate and launch kernels. A kernel starts as a nest, which
+ * says what to compute, and a schedule turns that into statements, which say how. */
+#ifndef LAZIX_IR_LOOPS_H
+#define LAZIX_IR_LOOPS_H
+
+#include "ir/graph.h"
+
+enum buffer_kind { BUFFER_ARGUMENT, BUFFER_CONSTANT, BUFFER_ALLOCATED };
+
+struct buffer {
+    enum buffer_kind kind;
+    int id; /* arguments come first, in order */
+    lx_type type;
+    struct exprs shape, strides;
+    const void *data;   /* of a constant */
+    int results;        /* how many results lie in it */
+    int result;         /* the result that it is, whole and alone, or -1 */
+    const char *reason; /* why it was allocated */
+};
+
+/* Whether a buffer is a single element that only the call sees, and so can live on its stack. */
+static inline bool is_local(const struct buffer *buffer) {
+    return buffer->kind == BUFFER_ALLOCATED && !buffer->results && !buffer->shape.count;
+}
+
+/* A mask of bits, 64 to a word, with the number of bits set up to the end of each word. */
+struct bit_mask {
+    struct buffer *words, *ends;
+};
+
+enum walk {
+    WALK_RANGE,
+    WALK_MASK,     /* the companion is the position of the variable'th bit that is set in `mask` */
+    WALK_SEGMENTS, /* the companion is the number of elements of `ends` that are at most the variable */
+};
+
+struct loop {
+    struct expr *variable;
+    bool ordered; /* its iterations may touch one element, so they run one after another */
+    enum walk walk;
+    struct expr *companion;
+    struct bit_mask mask;
+    struct buffer *ends;
+};
+
+struct store {
+    struct buffer *buffer;
+    struct expr *offset, *value; /* the value is never complex: its parts are stored apart */
+};
+
+/* For each point of the loops: evaluate the checks; then, if the condition holds, compute all values and store them. */
+struct nest {
+    LIST(struct loop) loops;
+    LIST(struct expr *) checks;
+    LIST(struct store) stores;
+    struct expr *condition;          /* or NULL */
+    bool speculable;                 /* the values may be computed where the condition does not hold */
+    struct expr *owner, *owner_size; /* or NULL: points that differ in this coordinate store to different elements */
+    struct expr *depth;              /* about how many steps each reduction in the values takes */
+    bool exact;  /* runs as written, on one thread, and stores before it checks: it finds the first bad index */
+    bool pinned; /* the loops keep their order */
+};
+
+enum statement_kind {
+    STATEMENT_LET, /* `name`, a variable or the symbol of a node's value, is `value` from here on */
+    STATEMENT_IF,  /* runs the body if `value` */
+    /* In kernels */
+    STATEMENT_LOOP,     /* `name` goes from `begin` to `end`, `lanes` at a time */
+    STATEMENT_BITS,     /* for each bit set in `value`, lowest first: `name` counts up from `begin`, and `companion` is
+                           `end` plus the bit's place */
+    STATEMENT_EVALUATE, /* `value`, for the checks in it; the kernel returns nonzero when one fails */
+    STATEMENT_STORE,    /* computes the values of all `stores`, then stores them where `value` holds or is NULL */
+    STATEMENT_PREFETCH, /* hints that `value`, a load, will be needed soon */
+    /* On the host */
+    STATEMENT_ALLOCATE,
+    STATEMENT_RELEASE,
+    STATEMENT_LAUNCH,   /* runs `kernel` if `value`; then the body, unless it ran and returned 0 */
+    STATEMENT_FAIL,     /* returns status `number`; `text`, if any, is the message, with `values` for its {} */
+    STATEMENT_SEPARATE, /* returns LX_MISMATCH if an argument with a 'w' at its place in `text` overlaps */
+    STATEMENT_SORT,     /* `source` into `buffer`; `values` are rows, length and limit; `number` has SORT_POSITIONS */
+    STATEMENT_GIVE,     /* result `number`, with `flags`, is at byte `value` of `buffer`; `values`: sizes, strides */
+};
+
+struct block {
+    int count;
+    struct statement **items;
+};
+
+struct statement {
+    enum statement_kind kind;
+    struct expr *name, *companion, *value, *begin, *end;
+    struct block body;
+    int lanes;
+    bool may_be_empty; /* a loop; then nothing that reads memory is moved out past the test for that */
+    /* For a loop whose steps may be repeated: the last vector may start as early as this, instead of leaving a tail. */
+    struct expr *floor;
+    bool long_enough; /* end - floor is known to be at least `lanes` */
+    LIST(struct store) stores;
+    struct buffer *buffer, *source;
+    struct kernel *kernel;
+    lx_type type; /* of a result */
+    int number;
+    unsigned flags;
+    const char *text;
+    struct exprs values;
+};
+
+enum spread {
+    SPREAD_NONE,   /* one call, on the calling thread */
+    SPREAD_UNITS,  /* threads claim runs of units */
+    SPREAD_SHARES, /* one run of units for each thread */
+};
+
+struct kernel {
+    int id;
+    const char *purpose;
+    struct nest nest;
+    /* Set by the schedule. The body does the units from the variable `first` up to the variable `last`. */
+    struct block body;
+    enum spread spread;
+    struct expr *first, *last, *units, *work;
+};
+
+struct program {
+    struct graph *graph;
+    struct pool *pool;
+    LIST(struct buffer *) buffers;
+    LIST(struct kernel *) kernels;
+    struct block body;
+    LIST(const char *) notes; /* for `explain`: what became of each index check */
+};
+
+struct statement *block_add(struct pool *pool, struct block *block, struct statement model);
+
+/* A variable that no other loop has. It is the constant 0 if the extent is at most 1. */
+struct expr *fresh_variable(struct expr *extent);
+/* One with any value that an index can have. */
+struct expr *fresh_index(struct pool *pool);
+
+static inline struct expr *extent_of(const struct expr *variable) {
+    return variable->operands[0];
+}
+
+/* The element at a byte offset. The payload of OP_LOAD is the buffer's id. */
+struct expr *expr_load(const struct buffer *buffer, struct expr *offset);
+struct expr *expr_load_at(struct pool *pool, const struct buffer *buffer, struct exprs coordinates);
+/* An index in [0, size), negative ones wrapped. If `checks`, it fails the kernel where the index is out of range. */
+struct expr *expr_checked(struct expr *index, struct expr *size, bool checks);
+/* Like a select, but the operand that is not chosen is not evaluated. */
+struct expr *expr_if(struct expr *condition, struct expr *a, struct expr *b);
+
+/* The operands of OP_REDUCE. The carried value starts as the initial one, and becomes the step for each value of the
+ * variable from begin to end. OP_PACK has the first three and then a bool, and gives those as the bits of a u64. */
+enum { REDUCE_VARIABLE, REDUCE_BEGIN, REDUCE_END, REDUCE_CARRIED, REDUCE_INITIAL, REDUCE_STEP, PACK_BIT = 3 };
+
+/* The payload of OP_REDUCE. */
+enum reduce_order {
+    ORDER_SEQUENTIAL,
+    ORDER_LANES,   /* the step is one operation, and the initial value its identity. Whole runs of reduce_lanes elements
+                      are combined lane by lane, the lanes in adjacent pairs, and then the rest one by one. */
+    ORDER_RUNNING, /* the variable is that of an enclosing loop, and the value is the carried one so far */
+};
+
+static inline int reduce_lanes(lx_type type) {
+    return types[type].size == 1 ? 64 : types[type].size == 2 ? 32 : 16;
+}
+
+struct expr *expr_carried(struct pool *pool, lx_type type);
+struct expr *expr_reduce(enum reduce_order order, struct expr *variable, struct expr *begin, struct expr *end,
+                         struct expr *carried, struct expr *initial, struct expr *step);
+struct expr *expr_pack(struct expr *variable, struct expr *begin, struct expr *end, struct expr *bit);
+/* How many of the first `count` elements of a sequence satisfy `holds`, given that those come first. `holds` is over
+ * `place`, a variable. */
+struct expr *expr_partition_point(struct expr *count, struct expr *place, struct expr *holds);
+
+/* Adds the store of a value of the buffer's type. */
+void nest_store(struct nest *nest, struct buffer *buffer, struct expr *offset, struct expr *value);
+/* The checks, condition, owner, offsets and values of a nest, and the same nest with others in their place. */
+struct exprs nest_exprs(struct pool *pool, const struct nest *nest);
+struct nest nest_with(struct pool *pool, const struct nest *nest, struct exprs exprs);
+struct nest nest_replace(const struct nest *nest, struct expr *from, struct expr *to);
+/* Calls `visit` once on each distinct part of a list, as expr_visit does. */
+void exprs_visit(struct pool *pool, struct exprs list, bool (*visit)(struct expr *part, void *closure), void *closure);
+bool exprs_contain(struct exprs list, struct expr *part);
+/* The distinct loads in a list, those within addresses included. */
+struct exprs exprs_loads(struct pool *pool, struct exprs list);
+
+/* Wide loads and shuffles serve accesses that are at most this many elements apart. */
+enum { LARGEST_STEP = 8 };
+
+/* How many elements of `type` an offset moves by for each step of a variable, if that is a small constant; else 0. */
+int access_step(struct expr *offset, struct expr *variable, lx_type type);
+/* Finds the `step` stores that, with stores[at], fill the gaps between each other's elements, lowest first. */
+bool interleaved_stores(const struct store *stores, int count, int at, int step, int *members);
+
+void program_print(const struct program *program, struct text *text);
+
+#endif

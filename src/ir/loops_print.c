@@ -1,0 +1,102 @@
+/* The text form of the loop IR. It is for reading, and is not parsed back. */
+#include "ir/loops.h"
+#include "ir/print.h"
+
+#include <stdarg.h>
+
+struct printer {
+    const struct program *program;
+    struct text *text;
+};
+
+/* Like printf, where %e is an expression, %l a list of them, %b a buffer, %d an int and %s a string. */
+static void put(const struct printer *printer, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    for (const char *at = format; *at; at++) {
+        char kind = *at == '%' ? *++at : 0;
+        if (kind == 'e') {
+            expr_print(printer->text, printer->program->graph, va_arg(values, struct expr *));
+        } else if (kind == 'l') {
+            struct exprs list = va_arg(values, struct exprs);
+            for (int i = 0; i < list.count; i++)
+                put(printer, i ? ", %e" : "%e", list.items[i]);
+        } else if (kind == 'b') {
+            text_print(printer->text, "buffer[%d]", va_arg(values, struct buffer *)->id);
+        } else if (kind == 'd') {
+            text_print(printer->text, "%d", va_arg(values, int));
+        } else if (kind == 's') {
+            for (const char *from = va_arg(values, const char *); *from; from++)
+                text_print(printer->text, "%c", *from == '\n' ? ' ' : *from);
+        } else {
+            text_print(printer->text, "%c", *at);
+        }
+    }
+    va_end(values);
+}
+
+static void print_stores(const struct printer *printer, const struct statement *statement, int depth) {
+    for (int i = 0; i < statement->stores.count; i++) {
+        const struct store *store = &statement->stores.items[i];
+        if (i)
+            text_print(printer->text, ",\n%*s", 4 * depth, "");
+        put(printer, "store[%d](%e) = %e", store->buffer->id, store->offset, store->value);
+    }
+    if (statement->value)
+        put(printer, " where %e", statement->value);
+}
+
+static void print_head(const struct printer *printer, const struct statement *it, int depth) {
+    switch (it->kind) {
+    case STATEMENT_LET: return put(printer, "let %e = %e", it->name, it->value);
+    case STATEMENT_IF: return put(printer, "if %e:", it->value);
+    case STATEMENT_LOOP:
+        return put(printer, it->lanes > 1 ? "for %e from %e to %e, %d lanes:" : "for %e from %e to %e:", it->name,
+                   it->begin, it->end, it->lanes);
+    case STATEMENT_BITS:
+        return put(printer, "for %e from %e, %e from %e in the bits of %e:", it->name, it->begin, it->companion, it->end,
+                   it->value);
+    case STATEMENT_EVALUATE: return put(printer, "check %e", it->value);
+    case STATEMENT_STORE: return print_stores(printer, it, depth);
+    case STATEMENT_PREFETCH: return put(printer, "prefetch %e", it->value);
+    case STATEMENT_ALLOCATE:
+        return put(printer, "allocate %b : %s[%l]", it->buffer, types[it->buffer->type].name, it->buffer->shape);
+    case STATEMENT_RELEASE: return put(printer, "release %b", it->buffer);
+    case STATEMENT_LAUNCH:
+        return put(printer, it->body.count ? "launch kernel %d if %e, else or on a bad index:" : "launch kernel %d if %e",
+                   it->kernel->id, it->value);
+    case STATEMENT_FAIL: return put(printer, it->text ? "fail \"%s\" %l" : "try another version", it->text, it->values);
+    case STATEMENT_SEPARATE: return put(printer, "try another version if a written argument overlaps another");
+    case STATEMENT_SORT: return put(printer, "sort %b into %b: %l", it->source, it->buffer, it->values);
+    case STATEMENT_GIVE:
+        return put(printer, "give result %d: %b + %e, [%l]", it->number, it->buffer, it->value, it->values);
+    }
+}
+
+static void print_block(const struct printer *printer, struct block block, int depth) {
+    for (int i = 0; i < block.count; i++) {
+        text_print(printer->text, "%*s", 4 * depth, "");
+        print_head(printer, block.items[i], depth);
+        put(printer, "\n");
+        print_block(printer, block.items[i]->body, depth + 1);
+    }
+}
+
+void program_print(const struct program *program, struct text *text) {
+    struct printer printer = {program, text};
+    for (int i = 0; i < program->buffers.count; i++) {
+        const struct buffer *buffer = program->buffers.items[i];
+        if (buffer->kind != BUFFER_ALLOCATED)
+            put(&printer, "%s %b : %s[%l], strides [%l]\n", buffer->kind == BUFFER_ARGUMENT ? "argument" : "constant",
+                buffer, types[buffer->type].name, buffer->shape, buffer->strides);
+    }
+    for (int i = 0; i < program->kernels.count; i++) {
+        const struct kernel *kernel = program->kernels.items[i];
+        put(&printer, "kernel %d: # %s\n", kernel->id, kernel->purpose);
+        if (kernel->spread != SPREAD_NONE)
+            put(&printer, "    # units %e to %e of %e\n", kernel->first, kernel->last, kernel->units);
+        print_block(&printer, kernel->body, 1);
+    }
+    put(&printer, "entry:\n");
+    print_block(&printer, program->body, 1);
+}

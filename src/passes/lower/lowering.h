@@ -1,0 +1,136 @@
+/* Graph to loops. Nodes are taken in order. Most are lazy: they become expressions inside the kernels of the few that
+ * are stored. This header is what the files of this folder share. */
+#ifndef LAZIX_PASSES_LOWER_LOWERING_H
+#define LAZIX_PASSES_LOWER_LOWERING_H
+
+#include "passes/speculate.h"
+
+/* What is known about one node. */
+struct state {
+    LIST(struct node *) users;
+    const char *stored;    /* why it is computed into memory at its place in the graph; NULL if it is lazy */
+    struct expr *symbol;   /* for its value, if an expression mentions that */
+    int parameter;         /* the parameter that it is a version of, or -1 */
+    int walked;            /* the last walk over nodes that passed it */
+    struct buffer *buffer; /* where it lies now, or NULL */
+    struct bit_mask bits;  /* of a mask, once it has been counted */
+    struct node *count;    /* the node that counts it, if an expression mentions that */
+};
+
+/* An index check that has been reached, but has not run. */
+struct check {
+    struct node *node;
+    struct statement *report; /* finds the first bad index, and fails with it */
+};
+
+struct lowering {
+    struct speculation *speculation;
+    struct graph *graph;
+    struct pool *pool;
+    struct arena *arena;
+    struct program *program;
+    struct block *block; /* where host statements go */
+    struct block gives;
+    struct state *states;
+    struct node **versions; /* of each parameter, the one in its memory now */
+    struct node *node;      /* the one being lowered */
+    LIST(struct check) pending;
+    struct table reached; /* each index and size that a check has been reached for */
+    struct table groups;  /* the buffers that results share */
+    int walks, results;
+};
+
+/* A read of memory by a kernel. */
+struct read {
+    struct buffer *buffer;
+    struct exprs coordinates;
+};
+
+/* A kernel that is being built. */
+struct draft {
+    struct lowering *lowering;
+    struct nest nest;
+    struct expr *runs; /* false where an axis that has no loop is empty */
+    struct table elements;
+    LIST(struct read) reads;
+    LIST(struct node *) fused; /* the checks that it makes */
+    struct table walked;       /* from the variable of a loop to the mask or ends that it walks */
+    int conditional;           /* nonzero while what is built is not sure to be evaluated at each point */
+    bool trusting;             /* pending checks will have run before it does */
+};
+
+static inline struct state *state_of(const struct lowering *lowering, const struct node *node) {
+    return &lowering->states[node->id];
+}
+
+/* fusion.c: fills in the states, up to `parameter`. */
+void plan_fusion(struct lowering *lowering);
+/* Whether a reduction is over so few elements that it is written out. */
+bool is_unrolled(const struct node *reduce);
+
+/* host.c */
+struct statement *emit(struct lowering *lowering, struct statement model);
+struct buffer *add_buffer(struct lowering *lowering, enum buffer_kind kind, lx_type type, struct exprs shape);
+struct buffer *allocate(struct lowering *lowering, lx_type type, struct exprs shape, const char *reason);
+/* Defines the symbols that an expression mentions, if that has not been done. */
+void define_values(struct lowering *lowering, struct expr *expr);
+/* A text with the place of the node being lowered before it. */
+const char *located(const struct lowering *lowering, const char *text);
+struct draft draft_create(struct lowering *lowering);
+/* Adds a loop for each axis, and returns their variables. */
+struct exprs draft_loops(struct draft *draft, struct exprs shape);
+/* The statement that launches a draft. All that must come before it has been emitted, but it has not. */
+struct statement draft_finish(struct draft *draft, const char *purpose);
+void draft_launch(struct draft *draft, const char *purpose);
+/* Adds the store of a value at coordinates of a buffer. */
+void draft_store(struct draft *draft, struct buffer *buffer, struct exprs coordinates, struct expr *value);
+/* Inserts the release of each temporary after its last use. */
+void release_buffers(struct lowering *lowering);
+
+/* element.c */
+struct expr *element(struct draft *draft, struct node *node, struct exprs coordinates);
+struct exprs broadcast_coordinates(struct pool *pool, const struct node *node, struct exprs shape,
+                                   struct exprs coordinates);
+
+/* storage.c */
+/* A new buffer that holds a node's value. */
+struct buffer *copy_of(struct lowering *lowering, struct node *node, const char *reason);
+/* Moves a node into a new buffer, where it is read from now on. */
+struct buffer *snapshot(struct lowering *lowering, struct node *node, const char *reason);
+/* The same, unless it is in memory and in C order already. */
+struct buffer *materialize(struct lowering *lowering, struct node *node, const char *reason);
+/* Before the memory that holds a node is written: computes whatever will be needed later and still reads it. */
+void protect_readers(struct lowering *lowering, struct node *node);
+
+/* checks.c */
+void lower_check(struct lowering *lowering, struct node *check);
+void lower_index_check(struct lowering *lowering, struct node *check);
+/* An element of an index array as a coordinate, checked by this kernel or before it. */
+struct expr *checked_index(struct draft *draft, struct node *index, struct exprs coordinates, struct expr *size);
+/* Has a launch report the first fault if one of its draft's checks fails. They are then no longer pending. */
+void settle_checks(struct draft *draft, struct statement *launch);
+void run_pending_checks(struct lowering *lowering);
+
+/* walks.c: masks and segments */
+struct bit_mask bits_of(struct lowering *lowering, struct node *mask);
+struct expr *count_mask(struct lowering *lowering, struct node *mask);
+/* An element of a NODE_NONZERO or NODE_SEGMENTS. */
+struct expr *walked_element(struct draft *draft, struct node *node, struct expr *coordinate);
+
+/* put.c */
+void lower_put(struct lowering *lowering, struct node *put);
+
+/* reduce.c */
+struct expr *unrolled_reduction(struct draft *draft, struct node *reduce, struct exprs coordinates);
+struct buffer *lower_reduce(struct lowering *lowering, struct node *reduce);
+struct buffer *lower_segment_reduce(struct lowering *lowering, struct node *reduce);
+struct buffer *lower_scan(struct lowering *lowering, struct node *scan);
+
+/* signature.c */
+/* The statements that refuse the wrong arguments. `general` is the graph before it was specialised. */
+struct block check_arguments(struct lowering *lowering, const struct graph *general);
+/* Whether a result is sure to lie in its owner's memory. */
+bool is_shared_result(const struct lowering *lowering, const struct node *result);
+void lower_result(struct lowering *lowering, struct node *result);
+
+#endif

@@ -1,0 +1,207 @@
+/* Assignments: where they go, which of their loops are independent, and when a copy must come first. */
+#include "passes/lower/lowering.h"
+
+struct target {
+    struct buffer *buffer;
+    struct exprs coordinates;
+    bool injective; /* no element is stored to twice */
+};
+
+/* In the overlapping version, all arguments are one memory whose layout is unknown. */
+static bool is_tangled(const struct lowering *lowering, const struct buffer *buffer) {
+    return lowering->speculation->plan->kind == VERSION_OVERLAPPING && buffer->kind == BUFFER_ARGUMENT;
+}
+
+static bool may_alias(const struct lowering *lowering, const struct buffer *a, const struct buffer *b) {
+    return a == b || (is_tangled(lowering, a) && is_tangled(lowering, b));
+}
+
+static bool reads_buffer(struct lowering *lowering, const struct node *node, const struct buffer *buffer, int walk) {
+    struct state *state = state_of(lowering, node);
+    if (state->buffer)
+        return may_alias(lowering, state->buffer, buffer);
+    if (state->walked == walk || node->kind == NODE_NONZERO || node->kind == NODE_COUNT)
+        return false;
+    state->walked = walk;
+    for (int i = 0; i < node->count; i++)
+        if (reads_buffer(lowering, node->operands[i], buffer, walk))
+            return true;
+    return false;
+}
+
+/* Whether any read from the `first` on could see an element that another point of the loops stores. */
+static bool has_hazard(const struct draft *draft, int first, const struct target *target) {
+    for (int i = first; i < draft->reads.count; i++) {
+        struct read read = draft->reads.items[i];
+        if (!may_alias(draft->lowering, read.buffer, target->buffer))
+            continue;
+        if (is_tangled(draft->lowering, read.buffer))
+            return true;
+        bool safe = target->injective && exprs_equal(read.coordinates, target->coordinates);
+        for (int axis = 0; !safe && axis < read.coordinates.count; axis++) {
+            struct expr *from = read.coordinates.items[axis], *to = target->coordinates.items[axis];
+            bool both_move = from->uses & to->uses & USES_VARIABLE;
+            safe = from->high < to->low || to->high < from->low ||
+                   (!both_move && (proves_less(from, to) || proves_less(to, from)));
+        }
+        if (!safe)
+            return true;
+    }
+    return false;
+}
+
+/* Whether an index tells the value of a variable, whatever the other variables are. */
+static bool reveals(struct expr *index, struct expr *variable) {
+    if (index->op == OP_CHECKED && index->operands[0]->low >= 0)
+        index = index->operands[0];
+    struct expr *slope = index->type == LX_I64 && !is_constant(variable) ? expr_slope(index, variable) : NULL;
+    return slope && is_constant(slope) && slope->value &&
+           !(expr_subtract(index, expr_multiply(slope, variable))->uses & USES_VARIABLE);
+}
+
+static bool has_distinct_indices(const struct node *put, struct exprs index_shape) {
+    bool distinct = put->flags & PUT_UNIQUE;
+    for (int i = 1; i < put->count - 1 && index_shape.count == 1; i++) {
+        const struct node *index = put->operands[i];
+        bool permutes = index->kind == NODE_NONZERO || (index->kind == NODE_SORT && index->flags & SORT_POSITIONS);
+        distinct |= permutes && exprs_equal(index->shape, index_shape);
+    }
+    return distinct;
+}
+
+/* Marks the first `count` loops, those over the indices, as ordered where two of their points may meet. */
+static bool order_loops(struct nest *nest, int count, struct exprs indices) {
+    bool injective = true;
+    for (int i = 0; i < count; i++) {
+        struct loop *loop = &nest->loops.items[i];
+        loop->ordered = true;
+        for (int k = 0; k < indices.count; k++)
+            if (reveals(indices.items[k], loop->variable) ||
+                (loop->walk == WALK_MASK && reveals(indices.items[k], loop->companion)))
+                loop->ordered = false;
+        injective &= !loop->ordered;
+    }
+    return injective;
+}
+
+static struct exprs index_elements(struct draft *draft, struct node *put, struct exprs shape, struct exprs at) {
+    struct pool *pool = draft->lowering->pool;
+    struct exprs indices = exprs_create(pool, put->count - 2);
+    for (int i = 0; i < indices.count; i++) {
+        struct node *index = put->operands[i + 1];
+        struct exprs coordinates = broadcast_coordinates(pool, index, shape, at);
+        if (!(put->flags & PUT_DROP)) {
+            indices.items[i] = checked_index(draft, index, coordinates, put->frame.items[i]);
+            continue;
+        }
+        struct expr *value = indices.items[i] = expr_cast(element(draft, index, coordinates), LX_I64);
+        struct expr *inside = expr_and(expr_less_equal(expr_int(pool, 0), value), expr_less(value, put->frame.items[i]));
+        draft->nest.condition = draft->nest.condition ? expr_and(draft->nest.condition, inside) : inside;
+    }
+    return indices;
+}
+
+static bool find_irregular(struct expr *part, void *irregular) {
+    *(bool *)irregular |= part->op == OP_CHECKED || part->op == OP_REDUCE ||
+                          (part->op == OP_LOAD && part->operands[0]->uses & USES_LOAD);
+    return true;
+}
+
+/* Where nothing needs to know how many elements a mask selects, tests it at each position instead of walking it. */
+static void test_mask_in_place(struct draft *draft, int at, const struct target *target) {
+    struct lowering *lowering = draft->lowering;
+    struct loop loop = draft->nest.loops.items[at];
+    struct node *mask = *table_at(&draft->walked, loop.variable);
+    if (state_of(lowering, mask)->bits.words || draft->nest.condition || is_constant(loop.companion))
+        return;
+    struct exprs exprs = nest_exprs(lowering->pool, &draft->nest);
+    bool irregular = draft->nest.checks.count || draft->nest.stores.items[0].offset->uses & USES_LOAD;
+    exprs_visit(lowering->pool, exprs, find_irregular, &irregular);
+    if (irregular || exprs_contain(exprs, loop.variable))
+        return;
+    int first = draft->reads.count;
+    draft->elements = (struct table){.arena = lowering->arena}; /* so that each read is seen again */
+    draft->conditional++;
+    struct expr *selected = element(draft, mask, exprs_slice(lowering->pool, (struct exprs){1, &loop.companion}, 0, 1));
+    draft->conditional--;
+    if (has_hazard(draft, first, target))
+        return;
+    draft->nest.condition = selected;
+    draft->nest.speculable = true;
+    draft->nest.loops.items[at] = (struct loop){loop.companion, .ordered = loop.ordered};
+}
+
+/* Threads can still share ordered loops: each takes the stores to its own part of one indexed axis. */
+static void choose_owner(struct draft *draft, const struct node *put, struct exprs indices) {
+    const struct speculation *speculation = draft->lowering->speculation;
+    struct nest *nest = &draft->nest;
+    for (int i = 0; i < indices.count; i++) {
+        struct expr *size = put->frame.items[i];
+        if (indices.items[i]->uses & USES_VARIABLE &&
+            (!nest->owner || estimate(speculation, size) > 8 * estimate(speculation, nest->owner_size))) {
+            nest->owner = indices.items[i];
+            nest->owner_size = size;
+        }
+    }
+}
+
+/* Returns false if the value reads what is being overwritten. */
+static bool draft_put(struct draft *draft, struct node *put, struct buffer *buffer) {
+    struct pool *pool = draft->lowering->pool;
+    struct node *value = put->operands[put->count - 1];
+    struct exprs index_shape = put_index_shape(pool, put), at = draft_loops(draft, index_shape);
+    int index_loops = draft->nest.loops.count;
+    struct exprs rest_shape = exprs_slice(pool, put->frame, put->count - 2, put->frame.count);
+    struct exprs rest = draft_loops(draft, rest_shape), indices = index_elements(draft, put, index_shape, at);
+    struct target target = {buffer, map_at(pool, put->map, exprs_join(pool, indices, rest)), false};
+    struct exprs shape = exprs_join(pool, index_shape, rest_shape);
+    draft->conditional += draft->nest.condition != NULL;
+    struct expr *stored = element(draft, value, broadcast_coordinates(pool, value, shape, exprs_join(pool, at, rest)));
+    target.injective = has_distinct_indices(put, index_shape) || order_loops(&draft->nest, index_loops, indices);
+    if (has_hazard(draft, 0, &target))
+        return false;
+    if (put->op != OP_NONE)
+        stored = expr_apply(put->op, put->type, expr_load_at(pool, buffer, target.coordinates), stored, NULL);
+    draft_store(draft, buffer, target.coordinates, stored);
+    for (int i = 0; i < draft->nest.loops.count; i++) {
+        draft->nest.loops.items[i].ordered |= is_tangled(draft->lowering, buffer);
+        if (draft->nest.loops.items[i].walk == WALK_MASK)
+            test_mask_in_place(draft, i, &target);
+    }
+    if (!target.injective && !is_tangled(draft->lowering, buffer))
+        choose_owner(draft, put, indices);
+    return true;
+}
+
+static struct buffer *prepare_target(struct lowering *lowering, struct node *put) {
+    struct node *base = put->operands[0];
+    int parameter = state_of(lowering, put)->parameter;
+    struct buffer *buffer = parameter >= 0 ? lowering->program->buffers.items[parameter] : state_of(lowering, base)->buffer;
+    if (parameter < 0 && (!buffer || buffer->kind != BUFFER_ALLOCATED || buffer->results))
+        return copy_of(lowering, base, state_of(lowering, put)->stored);
+    run_pending_checks(lowering);
+    protect_readers(lowering, base);
+    for (int other = 0; is_tangled(lowering, buffer) && other < lowering->graph->parameters.count; other++)
+        if (other != parameter && state_of(lowering, lowering->versions[other])->buffer->kind == BUFFER_ARGUMENT &&
+            !(lowering->graph->parameters.items[other]->flags & (LX_WEAK | LX_SCALAR)))
+            protect_readers(lowering, lowering->versions[other]);
+    return buffer;
+}
+
+void lower_put(struct lowering *lowering, struct node *put) {
+    struct buffer *buffer = prepare_target(lowering, put);
+    for (int i = 1; i < put->count - 1; i++)
+        if (reads_buffer(lowering, put->operands[i], buffer, ++lowering->walks))
+            snapshot(lowering, put->operands[i], "indices that read the array they assign to");
+    struct draft draft = draft_create(lowering);
+    if (!draft_put(&draft, put, buffer)) {
+        snapshot(lowering, put->operands[put->count - 1], "a value that reads elements which its assignment overwrites");
+        draft = draft_create(lowering);
+        if (!draft_put(&draft, put, buffer))
+            fail(LX_INTERNAL_ERROR, "an assignment reads what it overwrites");
+    }
+    draft_launch(&draft, "assigns in place");
+    state_of(lowering, put)->buffer = buffer;
+    if (buffer->kind == BUFFER_ARGUMENT)
+        lowering->versions[buffer->id] = put;
+}

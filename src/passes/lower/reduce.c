@@ -1,0 +1,229 @@
+/* Reductions and scans. The order in which floats are combined depends on the graph and the sizes alone: blocks of a
+ * fixed length first, and then their totals one by one, in double precision. */
+#include "passes/lower/lowering.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { LANE_BLOCK = 2048, SEQUENTIAL_BLOCK = 64 };
+
+static struct exprs with_last(struct pool *pool, struct exprs list, struct expr *last) {
+    return exprs_join(pool, list, (struct exprs){1, &last});
+}
+
+static struct expr *float_constant(struct pool *pool, lx_type type, double value) {
+    if (is_complex(type))
+        return expr_apply(OP_COMPLEX, type, float_constant(pool, part_type(type), value),
+                          float_constant(pool, part_type(type), isinf(value) || value == 0 ? value : 0), NULL);
+    int64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return expr_cast(expr_constant(pool, LX_F64, bits), type);
+}
+
+/* NULL if the operation has none. */
+static struct expr *identity(struct pool *pool, enum op op, lx_type type) {
+    if (op != OP_ADD && op != OP_MULTIPLY && (op < OP_MIN || op > OP_XOR))
+        return NULL;
+    if (is_float(type) || is_complex(type))
+        return float_constant(pool, type, op == OP_ADD ? 0 : op == OP_MULTIPLY ? 1 : op == OP_MIN ? INFINITY : -INFINITY);
+    if (type == LX_BOOL)
+        return expr_bool(pool, op == OP_MULTIPLY || op == OP_MIN || op == OP_AND);
+    int64_t largest = (int64_t)(UINT64_MAX >> (64 - 8 * types[type].size + is_signed(type)));
+    if (op == OP_MIN || op == OP_MAX)
+        return expr_constant(pool, type, op == OP_MIN ? largest : is_signed(type) ? ~largest : 0);
+    return expr_cast(expr_int(pool, op == OP_AND ? -1 : op == OP_MULTIPLY), type);
+}
+
+static bool rounds(enum op op, lx_type type) {
+    return (op == OP_ADD || op == OP_MULTIPLY) && (is_float(type) || is_complex(type));
+}
+
+/* The type in which elements are combined. */
+static lx_type working_type(lx_type type) {
+    return is_narrow_float(type) ? LX_F32 : type;
+}
+
+static struct expr *combine(enum op op, struct expr *a, struct expr *b) {
+    return expr_apply(op, a->type, a, expr_cast(b, a->type), NULL);
+}
+
+static struct expr *fold_range(enum op op, lx_type type, enum reduce_order order, struct expr *variable,
+                               struct expr *begin, struct expr *end, struct expr *value) {
+    struct expr *carried = expr_carried(value->pool, type);
+    return expr_reduce(order, variable, begin, end, carried, identity(value->pool, op, type), combine(op, carried, value));
+}
+
+/* The element of a reduction's source that is `place` steps along the reduced axes. */
+static struct expr *reduced_element(struct draft *draft, struct node *source, struct exprs outer, struct expr *place) {
+    struct pool *pool = draft->lowering->pool;
+    struct exprs reduced = exprs_slice(pool, source->shape, outer.count, source->shape.count);
+    struct exprs flat = with_last(pool, (struct exprs){0}, exprs_product(pool, reduced));
+    struct exprs inner = map_at(pool, map_reshape(pool, reduced, flat), (struct exprs){1, &place});
+    return element(draft, source, exprs_join(pool, outer, inner));
+}
+
+static struct expr *reduced_length(struct pool *pool, const struct node *reduce) {
+    struct exprs shape = reduce->operands[0]->shape;
+    return exprs_product(pool, exprs_slice(pool, shape, reduce->shape.count, shape.count));
+}
+
+struct expr *unrolled_reduction(struct draft *draft, struct node *reduce, struct exprs coordinates) {
+    struct pool *pool = draft->lowering->pool;
+    struct expr *total = identity(pool, reduce->op, working_type(reduce->type));
+    for (int64_t i = 0; i < reduced_length(pool, reduce)->value; i++)
+        total = combine(reduce->op, total, reduced_element(draft, reduce->operands[0], coordinates, expr_int(pool, i)));
+    return expr_cast(total, reduce->type);
+}
+
+/* How the loads in a value move with a variable. */
+struct motion {
+    bool steps;   /* all that move do so by a few elements */
+    bool divides; /* the variable is taken apart into coordinates */
+};
+
+static bool find_division(struct expr *part, void *closure) {
+    struct expr **variable = closure;
+    if (*variable && (part->op == OP_QUOTIENT || part->op == OP_REMAINDER) && part->operands[0] == *variable)
+        *variable = NULL;
+    return part->uses & USES_DIVISION;
+}
+
+static struct motion motion_of(struct expr *value, struct expr *variable) {
+    struct motion motion = {true, false};
+    struct exprs loads = exprs_loads(value->pool, (struct exprs){1, &value});
+    for (int i = 0; i < loads.count && !is_constant(variable); i++) {
+        struct expr *offset = loads.items[i]->operands[0], *whole = variable;
+        motion.steps &= !expr_contains(offset, variable) || access_step(offset, variable, loads.items[i]->type);
+        expr_visit(offset, find_division, (void *)&whole);
+        motion.divides |= !whole;
+    }
+    return motion;
+}
+
+static struct motion trial_motion(struct lowering *lowering, struct node *reduce) {
+    struct draft draft = draft_create(lowering);
+    draft.trusting = true;
+    struct expr *place = fresh_variable(reduced_length(lowering->pool, reduce));
+    return motion_of(reduced_element(&draft, reduce->operands[0], draft_loops(&draft, reduce->shape), place), place);
+}
+
+static enum reduce_order choose_order(struct lowering *lowering, struct node *reduce) {
+    struct expr *length = reduced_length(lowering->pool, reduce);
+    struct motion motion = trial_motion(lowering, reduce);
+    if (motion.divides && lowering->speculation->plan->kind == VERSION_SPECIAL) {
+        snapshot(lowering, reduce->operands[0], "the operand of a reduction over axes that are not contiguous");
+        motion.steps = true;
+    }
+    struct expr *lanes = expr_int(lowering->pool, reduce_lanes(working_type(reduce->type)));
+    if (is_complex(reduce->type))
+        return ORDER_SEQUENTIAL;
+    if (!rounds(reduce->op, reduce->type))
+        return motion.steps && estimate(lowering->speculation, length) >= lanes->value ? ORDER_LANES : ORDER_SEQUENTIAL;
+    if (reduce->flags & REDUCE_IN_ORDER || speculate(lowering->speculation, expr_less(length, lanes)))
+        return ORDER_SEQUENTIAL;
+    return ORDER_LANES;
+}
+
+static struct buffer *combine_blocks(struct lowering *lowering, struct node *reduce, struct buffer *partial, int axis) {
+    struct pool *pool = lowering->pool;
+    struct buffer *buffer = allocate(lowering, reduce->type, reduce->shape, "a reduction");
+    struct draft draft = draft_create(lowering);
+    struct exprs outer = draft_loops(&draft, reduce->shape);
+    struct expr *blocks = draft.nest.depth = partial->shape.items[axis], *block = fresh_variable(blocks);
+    struct exprs at = exprs_join(pool, with_last(pool, exprs_slice(pool, outer, 0, axis), block),
+                                 exprs_slice(pool, outer, axis, outer.count));
+    lx_type type = reduce->op != OP_ADD || !rounds(OP_ADD, partial->type) ? partial->type
+                   : is_complex(partial->type)                            ? LX_C128
+                                                                          : LX_F64;
+    struct expr *total =
+        fold_range(reduce->op, type, ORDER_SEQUENTIAL, block, expr_int(pool, 0), blocks, expr_load_at(pool, partial, at));
+    draft_store(&draft, buffer, outer, expr_cast(expr_cast(total, partial->type), reduce->type));
+    draft_launch(&draft, "combines the blocks of a reduction");
+    return buffer;
+}
+
+struct buffer *lower_reduce(struct lowering *lowering, struct node *reduce) {
+    struct pool *pool = lowering->pool;
+    enum reduce_order order = choose_order(lowering, reduce);
+    lx_type type = working_type(reduce->type);
+    struct expr *length = reduced_length(pool, reduce), *place = fresh_variable(length);
+    struct expr *block = expr_int(pool, order == ORDER_LANES ? LANE_BLOCK : SEQUENTIAL_BLOCK);
+    bool whole = speculate(lowering->speculation, expr_less_equal(length, block));
+    /* Blocks lie outside the last axis where that is the one to vectorise. */
+    int rank = reduce->shape.count, axis = order == ORDER_LANES || !rank ? rank : rank - 1;
+    struct exprs shape = exprs_slice(pool, reduce->shape, 0, axis);
+    if (!whole)
+        shape = with_last(pool, shape, expr_quotient(expr_offset(length, block->value - 1), block));
+    shape = exprs_join(pool, shape, exprs_slice(pool, reduce->shape, axis, rank));
+    struct buffer *buffer = whole ? allocate(lowering, reduce->type, shape, "a reduction")
+                                  : allocate(lowering, type, shape, "the totals of a reduction's blocks");
+    struct draft draft = draft_create(lowering);
+    struct exprs at = draft_loops(&draft, shape);
+    struct exprs outer = exprs_join(pool, exprs_slice(pool, at, 0, axis), exprs_slice(pool, at, axis + !whole, at.count));
+    struct expr *begin = whole ? expr_int(pool, 0) : expr_multiply(at.items[axis], block);
+    struct expr *end = whole ? length : expr_min(expr_add(begin, block), length);
+    draft.conditional++;
+    struct expr *value = reduced_element(&draft, reduce->operands[0], outer, place);
+    draft.nest.depth = expr_min(length, block);
+    draft_store(&draft, buffer, at, expr_cast(fold_range(reduce->op, type, order, place, begin, end, value), buffer->type));
+    draft_launch(&draft, "reduces");
+    return whole ? buffer : combine_blocks(lowering, reduce, buffer, axis);
+}
+
+/* The step of a fold that starts from its first element. -0.0 is the one float that adds nothing to any other. */
+static struct expr *fold_from_first(enum op op, enum reduce_order order, struct expr *variable, struct expr *begin,
+                                    struct expr *end, struct expr *value) {
+    struct pool *pool = value->pool;
+    lx_type type = value->type;
+    struct expr *carried = expr_carried(pool, type), *step = combine(op, carried, value);
+    struct expr *initial = op == OP_ADD && rounds(op, type) ? float_constant(pool, type, -0.0) : identity(pool, op, type);
+    if (initial && (op == OP_ADD || !is_complex(type)) && !is_narrow_float(type))
+        return expr_reduce(is_complex(type) && order == ORDER_LANES ? ORDER_SEQUENTIAL : order, variable, begin, end,
+                           carried, initial, step);
+    return expr_reduce(order == ORDER_LANES ? ORDER_SEQUENTIAL : order, variable, begin, end, carried,
+                       expr_cast(initial && op == OP_ADD ? initial : expr_int(pool, 0), type),
+                       expr_select(expr_equal(variable, begin), value, step));
+}
+
+struct buffer *lower_segment_reduce(struct lowering *lowering, struct node *reduce) {
+    struct pool *pool = lowering->pool;
+    struct node *source = reduce->operands[0];
+    run_pending_checks(lowering);
+    struct buffer *buffer = allocate(lowering, reduce->type, reduce->shape, "a reduction");
+    struct draft draft = draft_create(lowering);
+    struct exprs at = draft_loops(&draft, reduce->shape), row = exprs_slice(pool, at, 0, 1);
+    struct expr *begin = element(&draft, reduce->operands[1], row), *end = element(&draft, reduce->operands[2], row);
+    struct exprs from = exprs_slice(pool, at, 0, at.count);
+    from.items[0] = fresh_variable(source->shape.items[0]);
+    struct expr *value = element(&draft, source, from), *empty = identity(pool, reduce->op, reduce->type);
+    if (empty)
+        value = expr_cast(value, reduce->op == OP_ADD && is_float(reduce->type) && at.count == 1 ? LX_F64
+                                                                                                 : working_type(reduce->type));
+    enum reduce_order order = at.count == 1 ? ORDER_LANES : ORDER_SEQUENTIAL;
+    struct expr *total = expr_cast(fold_from_first(reduce->op, order, from.items[0], begin, end, value), reduce->type);
+    draft.nest.depth = expr_offset(expr_quotient(source->shape.items[0], reduce->shape.items[0]), 1);
+    draft_store(&draft, buffer, at, empty ? expr_select(expr_less(begin, end), total, empty) : total);
+    draft_launch(&draft, "reduces segments");
+    return buffer;
+}
+
+struct buffer *lower_scan(struct lowering *lowering, struct node *scan) {
+    struct pool *pool = lowering->pool;
+    struct buffer *buffer = allocate(lowering, scan->type, scan->shape, "a scan");
+    struct draft draft = draft_create(lowering);
+    draft.nest.pinned = true;
+    struct exprs at = draft_loops(&draft, scan->shape), before = exprs_slice(pool, at, 0, at.count);
+    struct expr *place = at.items[scan->number], *value = element(&draft, scan->operands[0], at);
+    struct expr *width = exprs_product(pool, exprs_slice(pool, scan->shape, scan->number + 1, at.count));
+    for (int i = 0; i < draft.nest.loops.count; i++)
+        draft.nest.loops.items[i].ordered = draft.nest.loops.items[i].variable == place;
+    before.items[scan->number] = expr_offset(place, -1);
+    if (is_value(width, 1) && !is_constant(place))
+        value = fold_from_first(scan->op, ORDER_RUNNING, place, expr_int(pool, 0), extent_of(place), value);
+    else
+        value = expr_if(expr_less(place, expr_int(pool, 1)), value,
+                        combine(scan->op, expr_load_at(pool, buffer, before), value));
+    draft_store(&draft, buffer, at, value);
+    draft_launch(&draft, "scans");
+    return buffer;
+}

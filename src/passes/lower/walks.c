@@ -1,0 +1,107 @@
+/* Masks and segments. A loop over either walks it, so that its positions need not be stored. */
+#include "passes/lower/lowering.h"
+
+enum { WORD_BITS = 64 };
+
+static struct exprs single(struct expr *item) {
+    return exprs_slice(item->pool, (struct exprs){1, &item}, 0, 1);
+}
+
+static struct buffer *pack_mask(struct lowering *lowering, struct node *mask, struct exprs words) {
+    struct buffer *buffer = allocate(lowering, LX_U64, words, "a mask as bits, since the size of a selection is needed");
+    struct draft draft = draft_create(lowering);
+    struct exprs word = draft_loops(&draft, words);
+    struct expr *size = mask->shape.items[0], *place = fresh_variable(size), *begin = expr_scale(word.items[0], WORD_BITS);
+    struct expr *bit = element(&draft, mask, single(place));
+    draft.nest.depth = expr_int(lowering->pool, WORD_BITS);
+    draft_store(&draft, buffer, word, expr_pack(place, begin, expr_min(expr_offset(begin, WORD_BITS), size), bit));
+    draft_launch(&draft, "evaluates a mask");
+    return buffer;
+}
+
+static struct buffer *count_words(struct lowering *lowering, struct buffer *words) {
+    struct pool *pool = lowering->pool;
+    struct buffer *ends = allocate(lowering, LX_I64, words->shape, "the running count of a mask");
+    struct draft draft = draft_create(lowering);
+    struct exprs word = draft_loops(&draft, words->shape);
+    struct expr *bits = expr_cast(expr_apply(OP_POPCOUNT, LX_U64, expr_load_at(pool, words, word), NULL, NULL), LX_I64);
+    struct expr *sum = expr_carried(pool, LX_I64), *zero = expr_int(pool, 0);
+    draft_store(&draft, ends, word,
+                expr_reduce(ORDER_RUNNING, word.items[0], zero, words->shape.items[0], sum, zero, expr_add(sum, bits)));
+    if (draft.nest.loops.count)
+        draft.nest.loops.items[0].ordered = draft.nest.pinned = true;
+    draft_launch(&draft, "counts a mask");
+    return ends;
+}
+
+static struct expr *total_of(struct bit_mask bits) {
+    struct expr *words = bits.ends->shape.items[0], *zero = expr_int(words->pool, 0);
+    return expr_if(expr_less(zero, words), expr_load_at(words->pool, bits.ends, single(expr_offset(words, -1))), zero);
+}
+
+struct bit_mask bits_of(struct lowering *lowering, struct node *mask) {
+    struct state *state = state_of(lowering, mask);
+    if (state->bits.words)
+        return state->bits;
+    struct expr *words = expr_quotient(expr_offset(mask->shape.items[0], WORD_BITS - 1), expr_int(lowering->pool, WORD_BITS));
+    struct buffer *packed = pack_mask(lowering, mask, single(words));
+    state->bits = (struct bit_mask){packed, count_words(lowering, packed)};
+    if (state->count)
+        emit(lowering, (struct statement){STATEMENT_LET, .name = state_of(lowering, state->count)->symbol,
+                                          .value = total_of(state->bits)});
+    return state->bits;
+}
+
+struct expr *count_mask(struct lowering *lowering, struct node *mask) {
+    return total_of(bits_of(lowering, mask));
+}
+
+static struct loop *loop_of(const struct draft *draft, const struct expr *variable) {
+    for (int i = 0; i < draft->nest.loops.count; i++)
+        if (draft->nest.loops.items[i].variable == variable)
+            return &draft->nest.loops.items[i];
+    return NULL;
+}
+
+/* An axis of at most one element has no loop to walk with, so its position is searched for. */
+static void store_positions(struct lowering *lowering, struct node *node) {
+    const char *reason = "positions that are not read in order";
+    if (node->shape.items[0]->high > 1) {
+        snapshot(lowering, node, reason);
+        return;
+    }
+    struct node *source = node->operands[0];
+    struct buffer *buffer = allocate(lowering, LX_I64, node->shape, reason);
+    struct draft draft = draft_create(lowering);
+    struct exprs first = draft_loops(&draft, node->shape);
+    struct expr *size = source->shape.items[0], *place = fresh_variable(size), *least = expr_carried(size->pool, LX_I64);
+    struct expr *value = element(&draft, source, single(place));
+    struct expr *occupied = node->kind == NODE_NONZERO ? value : expr_less(first.items[0], value);
+    struct expr *step = expr_select(occupied, expr_min(least, place), least);
+    draft_store(&draft, buffer, first, expr_reduce(ORDER_SEQUENTIAL, place, first.items[0], size, least, size, step));
+    draft_launch(&draft, "finds one position");
+    state_of(lowering, node)->buffer = buffer;
+}
+
+struct expr *walked_element(struct draft *draft, struct node *node, struct expr *coordinate) {
+    struct lowering *lowering = draft->lowering;
+    struct node *source = node->operands[0];
+    struct loop *loop = loop_of(draft, coordinate);
+    bool spans = loop && extent_of(coordinate) == node->shape.items[0] && !draft->nest.pinned;
+    if (spans && loop->walk != WALK_RANGE && *table_at(&draft->walked, coordinate) == source)
+        return loop->companion;
+    if (!spans || loop->walk != WALK_RANGE) {
+        store_positions(lowering, node);
+        return expr_checked(expr_load_at(lowering->pool, state_of(lowering, node)->buffer, single(coordinate)),
+                            source->shape.items[0], false);
+    }
+    *table_at(&draft->walked, coordinate) = source;
+    loop->walk = node->kind == NODE_NONZERO ? WALK_MASK : WALK_SEGMENTS;
+    loop->companion = fresh_variable(source->shape.items[0]);
+    if (node->kind == NODE_SEGMENTS) {
+        if (!draft->trusting)
+            run_pending_checks(lowering);
+        loop->ends = materialize(lowering, source, "the ends of segments");
+    }
+    return loop->companion;
+}

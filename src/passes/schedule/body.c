@@ -1,0 +1,203 @@
+/* The statements of one unit of work. Where a condition flips partway along a loop, as at the seam of a concatenation,
+ * the loop is cut there, so that each part runs without it. */
+#include "passes/schedule/schedule.h"
+
+enum { MOST_CUTS = 24 };
+
+struct builder {
+    struct speculation *speculation;
+    struct pool *pool;
+    const struct range *ranges;
+    int lanes, cuts;
+};
+
+struct binding {
+    const struct nest *nest;
+    int depth; /* loops from this one on are not yet open */
+    bool bound;
+};
+
+static bool check_bound(struct expr *part, void *closure) {
+    struct binding *binding = closure;
+    for (int i = binding->depth; i < binding->nest->loops.count; i++)
+        binding->bound &= part != binding->nest->loops.items[i].variable && part != binding->nest->loops.items[i].companion;
+    return part->uses & USES_VARIABLE;
+}
+
+static bool is_bound(const struct nest *nest, int depth, struct expr *expr) {
+    struct binding binding = {nest, depth, true};
+    expr_visit(expr, check_bound, &binding);
+    return binding.bound;
+}
+
+/* A comparison whose outcome changes once along a loop: it is `before` up to `place`, and `after` from there on. */
+struct cut {
+    const struct nest *nest;
+    int depth;
+    struct expr *part, *place, *before, *after;
+};
+
+/* Whether each variable in an expression belongs to a loop outside the cut one, and not to a reduction. */
+static bool is_outside(const struct cut *cut, struct expr *expr) {
+    for (int i = 0; i < cut->depth; i++) {
+        const struct loop *loop = &cut->nest->loops.items[i];
+        struct expr *unknown = expr_symbol(expr->pool, (struct symbol){SYMBOL_INT, 0, 0, 1});
+        expr = expr_replace(expr, loop->variable, unknown);
+        expr = loop->companion ? expr_replace(expr, loop->companion, unknown) : expr;
+    }
+    return !(expr->uses & (USES_VARIABLE | USES_LOAD));
+}
+
+static bool find_comparison(struct expr *part, void *closure) {
+    struct cut *cut = closure;
+    struct expr *variable = cut->nest->loops.items[cut->depth].variable;
+    if (cut->part || part->op == OP_LOAD || part->op == OP_CHECKED || !expr_contains(part, variable))
+        return false;
+    if ((part->op != OP_LESS && part->op != OP_MIN && part->op != OP_MAX) || part->operands[0]->type != LX_I64)
+        return true;
+    struct expr *a = part->operands[0], *b = part->operands[1], *gap = expr_subtract(b, a);
+    struct expr *slope = expr_slope(gap, variable);
+    if (!slope || !is_constant(slope) || !slope->value)
+        return true;
+    struct expr *rest = expr_subtract(gap, expr_multiply(slope, variable));
+    if (!is_outside(cut, rest) || !is_bound(cut->nest, cut->depth, rest))
+        return true;
+    bool rises = slope->value > 0; /* a < b where slope * variable + rest > 0 */
+    struct expr *size = expr_int(part->pool, rises ? slope->value : -slope->value);
+    struct expr *if_less = part->op == OP_LESS ? expr_bool(part->pool, true) : part->op == OP_MIN ? a : b;
+    struct expr *otherwise = part->op == OP_LESS ? expr_bool(part->pool, false) : part->op == OP_MIN ? b : a;
+    cut->part = part;
+    cut->place = expr_offset(expr_quotient(rises ? expr_scale(rest, -1) : expr_offset(rest, -1), size), 1);
+    cut->before = rises ? otherwise : if_less;
+    cut->after = rises ? if_less : otherwise;
+    return false;
+}
+
+/* Branches are worth a cut in any loop; selects within addresses only in the innermost, where they are not hoisted. */
+static bool find_cut(struct expr *part, void *closure) {
+    struct cut *cut = closure;
+    if (part->op == OP_IF || (part->op == OP_LOAD && cut->depth == cut->nest->loops.count - 1))
+        expr_visit(part->operands[0], find_comparison, cut);
+    return !cut->part && part->uses & USES_LOAD;
+}
+
+static void build_level(struct builder *builder, struct block *block, const struct nest *nest, int depth);
+
+static void build_range(struct builder *builder, struct block *block, const struct nest *nest, int depth,
+                        struct range range, bool whole) {
+    struct pool *pool = builder->pool;
+    const struct loop *loop = &nest->loops.items[depth];
+    struct cut cut = {.nest = nest, .depth = depth};
+    if (!nest->exact && builder->cuts < MOST_CUTS)
+        exprs_visit(pool, nest_exprs(pool, nest), find_cut, &cut);
+    if (cut.part && !(nest->pinned && depth == nest->loops.count - 1 && loop->ordered)) {
+        builder->cuts++;
+        struct nest before = nest_replace(nest, cut.part, cut.before), after = nest_replace(nest, cut.part, cut.after);
+        build_range(builder, block, &before, depth, (struct range){range.begin, expr_min(range.end, cut.place)}, false);
+        build_range(builder, block, &after, depth, (struct range){expr_max(range.begin, cut.place), range.end}, false);
+        return;
+    }
+    struct statement model = {STATEMENT_LOOP, loop->variable, .begin = range.begin, .end = range.end, .lanes = 1};
+    model.may_be_empty = !whole;
+    if (depth == nest->loops.count - 1)
+        model.lanes = builder->lanes && can_vectorize(pool, nest, loop) ? builder->lanes
+                                                                        : choose_lanes(builder->speculation, nest, loop);
+    struct expr *lanes = expr_int(pool, model.lanes);
+    if (!whole && range.end->high - (range.begin->low > 0 ? range.begin->low : 0) < model.lanes)
+        model.lanes = 1;
+    if (model.lanes > 1 && is_repeatable(pool, nest)) {
+        model.floor = whole ? expr_int(pool, 0) : range.begin;
+        model.long_enough = whole && speculate(builder->speculation, expr_less_equal(lanes, extent_of(loop->variable)));
+        /* Only within a unit can a stretch be repeated safely when a later store may replace it. */
+        for (int i = 0; i < depth; i++)
+            if (nest->loops.items[i].ordered && !is_value(range.begin, 0))
+                model.floor = range.begin, model.long_enough = false;
+    }
+    build_level(builder, &block_add(pool, block, model)->body, nest, depth + 1);
+}
+
+static struct expr *load_item(const struct buffer *buffer, struct expr *place) {
+    return expr_load_at(place->pool, buffer, (struct exprs){1, &place});
+}
+
+static void build_mask_walk(struct builder *builder, struct block *block, const struct nest *nest, int depth) {
+    struct pool *pool = builder->pool;
+    const struct loop *loop = &nest->loops.items[depth];
+    struct range range = builder->ranges[depth];
+    struct expr *place = fresh_index(pool), *word = load_item(loop->mask.words, place);
+    struct expr *count = expr_cast(expr_apply(OP_POPCOUNT, LX_U64, word, NULL, NULL), LX_I64);
+    struct statement words = {STATEMENT_LOOP, place, .begin = range.begin, .end = range.end, .lanes = 1};
+    struct statement bits = {STATEMENT_BITS, loop->variable, loop->companion, word, .end = expr_scale(place, 64)};
+    bits.begin = expr_subtract(load_item(loop->mask.ends, place), count);
+    build_level(builder, &block_add(pool, &block_add(pool, block, words)->body, bits)->body, nest, depth + 1);
+}
+
+static struct expr *segment_of(const struct buffer *ends, struct expr *element) {
+    struct expr *place = fresh_variable(ends->shape.items[0]);
+    return expr_partition_point(ends->shape.items[0], place, expr_less_equal(load_item(ends, place), element));
+}
+
+static void build_segment_walk(struct builder *builder, struct block *block, const struct nest *nest, int depth) {
+    struct pool *pool = builder->pool;
+    const struct loop *loop = &nest->loops.items[depth];
+    struct range range = builder->ranges[depth];
+    struct expr *zero = expr_int(pool, 0), *segment = loop->companion;
+    if (!is_constant(segment)) {
+        struct statement segments = {STATEMENT_LOOP, segment, .begin = segment_of(loop->ends, range.begin), .lanes = 1};
+        segments.end = expr_offset(segment_of(loop->ends, expr_offset(range.end, -1)), 1);
+        block = &block_add(pool, block, segments)->body;
+        struct expr *start = expr_if(expr_less(zero, segment), load_item(loop->ends, expr_offset(segment, -1)), zero);
+        range = (struct range){expr_max(range.begin, start), expr_min(range.end, load_item(loop->ends, segment))};
+    }
+    build_range(builder, block, nest, depth, range, false);
+}
+
+static void add_stores(struct builder *builder, struct block *block, const struct nest *nest) {
+    struct statement model = {STATEMENT_STORE, .value = nest->condition};
+    model.stores.count = nest->stores.count;
+    model.stores.items = nest->stores.items;
+    if (model.stores.count)
+        block_add(builder->pool, block, model);
+}
+
+/* Adds the checks and the condition that the open loops decide, and returns the nest without them. */
+static struct nest add_tests(struct builder *builder, struct block **block, struct nest nest, int depth) {
+    struct nest rest = nest;
+    rest.checks.count = 0;
+    for (int i = 0; i < nest.checks.count; i++) {
+        if (is_bound(&nest, depth, nest.checks.items[i]))
+            block_add(builder->pool, *block, (struct statement){STATEMENT_EVALUATE, .value = nest.checks.items[i]});
+        else
+            PUSH(builder->pool->arena, rest.checks, nest.checks.items[i]);
+    }
+    bool predicates = nest.speculable && depth == nest.loops.count;
+    if (nest.condition && !predicates && is_bound(&nest, depth, nest.condition)) {
+        *block = &block_add(builder->pool, *block, (struct statement){STATEMENT_IF, .value = nest.condition})->body;
+        rest.condition = NULL;
+    }
+    return rest;
+}
+
+static void build_level(struct builder *builder, struct block *block, const struct nest *nest, int depth) {
+    bool innermost = depth == nest->loops.count;
+    if (nest->exact && innermost)
+        add_stores(builder, block, nest);
+    struct nest rest = nest->exact && !innermost ? *nest : add_tests(builder, &block, *nest, depth);
+    if (innermost) {
+        if (!nest->exact)
+            add_stores(builder, block, &rest);
+        return;
+    }
+    const struct loop *loop = &rest.loops.items[depth];
+    if (loop->walk == WALK_MASK)
+        build_mask_walk(builder, block, &rest, depth);
+    else if (loop->walk == WALK_SEGMENTS)
+        build_segment_walk(builder, block, &rest, depth);
+    else
+        build_range(builder, block, &rest, depth, builder->ranges[depth], true);
+}
+
+void build_loops(struct speculation *speculation, struct block *block, const struct nest *nest,
+                 const struct range *ranges, int lanes) {
+    build_level(&(struct builder){speculation, speculation->graph->pool, ranges, lanes, 0}, block, nest, 0);
+}

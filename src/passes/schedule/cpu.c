@@ -1,0 +1,138 @@
+/* The CPU schedule: independent loops are cut into tiles, which threads take as units of work. */
+#include "passes/schedule/schedule.h"
+
+/* In bytes of memory traffic. */
+enum {
+    UNIT_WORK = 32 << 10,
+    SMALL_WORK = 64 << 10,    /* no thread would be woken for it, so it is not cut up at all */
+    CACHED_TARGET = 2 << 20,  /* scattering elements into less than this is bound by the indices, not by memory */
+    TILE_ALIGNMENT = 64,      /* elements: a whole number of vectors and of cache lines */
+    TRANSPOSED_TILE = 128,    /* elements of the innermost loop, each of which is a stream of reads */
+    FEW_UNITS = 4,
+};
+
+struct expr *loop_steps(const struct loop *loop) {
+    return loop->walk == WALK_MASK ? loop->mask.words->shape.items[0] : extent_of(loop->variable);
+}
+
+static struct expr *ceiling(struct expr *a, struct expr *b) {
+    return expr_quotient(expr_offset(expr_add(a, b), -1), b);
+}
+
+static struct expr *at_least_one(struct expr *size) {
+    return expr_max(size, expr_int(size->pool, 1));
+}
+
+struct tiling {
+    struct expr **tiles; /* for each loop, the steps in a tile; NULL where a unit does them all */
+    struct expr *units;
+};
+
+/* Gives inner loops to a unit until it has enough to do. */
+static struct tiling choose_tiles(struct speculation *speculation, const struct nest *nest, struct expr *work,
+                                  bool transposes) {
+    struct pool *pool = work->pool;
+    struct expr *one = expr_int(pool, 1), *enough = speculation->plan->force_threads ? one : expr_int(pool, UNIT_WORK);
+    struct tiling tiling = {NEW(pool->arena, struct expr *, nest->loops.count), one};
+    for (int at = nest->loops.count - 1, cut = 0; at >= 0; at--) {
+        const struct loop *loop = &nest->loops.items[at];
+        struct expr *steps = loop_steps(loop), *tile = steps;
+        bool innermost = at == nest->loops.count - 1, full = estimate(speculation, work) >= enough->value;
+        work = loop->walk == WALK_MASK ? expr_scale(work, 32) : work;
+        if (!loop->ordered && !(is_constant(steps) && steps->value <= LARGEST_STEP && (!full || innermost))) {
+            tile = full && cut >= 2 ? one : at_least_one(expr_quotient(enough, work));
+            if (innermost && loop->walk != WALK_MASK && !speculation->plan->force_threads && estimate(speculation, work) < UNIT_WORK / 8)
+                tile = expr_scale(ceiling(tile, expr_int(pool, TILE_ALIGNMENT)), TILE_ALIGNMENT);
+            if (innermost && speculation->plan->force_threads)
+                tile = expr_int(pool, loop->walk == WALK_MASK ? 1 : 19);
+            else if (innermost && transposes)
+                tile = expr_int(pool, TRANSPOSED_TILE);
+            tiling.tiles[at] = tile;
+            tiling.units = expr_multiply(tiling.units, ceiling(steps, tile));
+            cut++;
+        }
+        work = at_least_one(expr_min(expr_multiply(work, expr_min(tile, steps)), expr_int(pool, MAX_ELEMENTS)));
+    }
+    return tiling;
+}
+
+static struct range *whole_ranges(struct pool *pool, const struct nest *nest) {
+    struct range *ranges = NEW(pool->arena, struct range, nest->loops.count);
+    for (int at = 0; at < nest->loops.count; at++)
+        ranges[at] = (struct range){expr_int(pool, 0), loop_steps(&nest->loops.items[at])};
+    return ranges;
+}
+
+static void spread_units(struct speculation *speculation, struct kernel *kernel, const struct nest *nest,
+                         struct tiling tiling, int lanes) {
+    struct pool *pool = speculation->graph->pool;
+    struct range *ranges = whole_ranges(pool, nest);
+    struct expr *unit = fresh_index(pool), *rest = unit;
+    struct statement units = {STATEMENT_LOOP, unit, .begin = kernel->first, .end = kernel->last, .lanes = 1};
+    struct block *block = &block_add(pool, &kernel->body, units)->body;
+    int outermost = 0;
+    while (!tiling.tiles[outermost])
+        outermost++;
+    for (int at = nest->loops.count - 1; at >= outermost; at--) {
+        if (!tiling.tiles[at])
+            continue;
+        struct expr *count = at_least_one(ceiling(ranges[at].end, tiling.tiles[at])), *begin = fresh_index(pool);
+        struct expr *tile = at == outermost ? rest : expr_remainder(rest, count);
+        block_add(pool, block, (struct statement){STATEMENT_LET, begin, .value = expr_multiply(tile, tiling.tiles[at])});
+        ranges[at] = (struct range){begin, expr_min(expr_add(begin, tiling.tiles[at]), ranges[at].end)};
+        if (at == outermost)
+            break;
+        struct expr *next = fresh_index(pool);
+        block_add(pool, block, (struct statement){STATEMENT_LET, next, .value = expr_quotient(rest, count)});
+        rest = next;
+    }
+    kernel->spread = SPREAD_UNITS;
+    kernel->units = tiling.units;
+    build_loops(speculation, block, nest, ranges, lanes);
+}
+
+static bool owner_pays(const struct speculation *speculation, const struct nest *nest) {
+    if (speculation->plan->force_threads)
+        return true;
+    const struct buffer *target = nest->stores.items[0].buffer;
+    const struct loop *innermost = &nest->loops.items[nest->loops.count - 1];
+    if (!innermost->ordered && estimate(speculation, extent_of(innermost->variable)) * types[target->type].size >= 128)
+        return true;
+    return estimate(speculation, exprs_product(speculation->graph->pool, target->shape)) * types[target->type].size >
+           CACHED_TARGET;
+}
+
+static void spread_shares(struct speculation *speculation, struct kernel *kernel, struct nest nest) {
+    struct expr *owned = expr_and(expr_less_equal(kernel->first, nest.owner), expr_less(nest.owner, kernel->last));
+    nest.speculable |= !nest.condition;
+    nest.condition = nest.condition ? expr_and(nest.condition, owned) : owned;
+    kernel->spread = SPREAD_SHARES;
+    kernel->units = at_least_one(nest.owner_size); /* with no owner at all, the indices must still be checked */
+    build_loops(speculation, &kernel->body, &nest, whole_ranges(speculation->graph->pool, &nest), 0);
+}
+
+void schedule_for_cpu(struct speculation *speculation, struct kernel *kernel) {
+    struct pool *pool = speculation->graph->pool;
+    struct nest nest = kernel->nest;
+    int lanes = 0;
+    if (!nest.exact) {
+        nest = unroll_tiny_loops(normalize_nest(speculation, nest));
+        lanes = block_transposition(speculation, &nest);
+    }
+    struct expr *point = expr_scale(at_least_one(nest.depth), point_cost(pool, &nest));
+    kernel->work = point;
+    for (int at = 0; at < nest.loops.count; at++)
+        kernel->work = expr_multiply(kernel->work, extent_of(nest.loops.items[at].variable));
+    kernel->first = fresh_index(pool);
+    kernel->last = fresh_index(pool);
+    struct tiling tiling = choose_tiles(speculation, &nest, point, lanes != 0);
+    bool forced = speculation->plan->force_threads, divisible = !is_value(tiling.units, 1) || nest.owner;
+    bool small = !divisible || nest.exact || !nest.loops.count ||
+                 (!forced && speculate(speculation, expr_less(with_full_masks(speculation, kernel->work), expr_int(pool, SMALL_WORK))));
+    if (!small && nest.owner && estimate(speculation, tiling.units) < FEW_UNITS && owner_pays(speculation, &nest))
+        spread_shares(speculation, kernel, nest);
+    else if (!small && !is_value(tiling.units, 1))
+        spread_units(speculation, kernel, &nest, tiling, lanes);
+    else
+        build_loops(speculation, &kernel->body, &nest, whole_ranges(pool, &nest), lanes);
+}

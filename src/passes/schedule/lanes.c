@@ -1,0 +1,118 @@
+/* Whether and how widely to vectorise a loop. */
+#include "passes/schedule/schedule.h"
+
+enum {
+    VECTOR_BYTES = 64,      /* a cache line, on every target: narrower ones take it in several registers */
+    WORK_PER_GATHER = 6,    /* operations that must gain from vectors to pay for one irregular access */
+    IRREGULAR_BYTES = 32,   /* what such an access is worth in memory traffic */
+    FUNCTION_OPERATIONS = 16,
+};
+
+struct survey {
+    struct expr *variable;
+    bool branches; /* lanes would disagree about control flow */
+    int widest, operations, irregular;
+};
+
+static bool survey_part(struct expr *part, void *closure) {
+    struct survey *survey = closure;
+    if (!expr_contains(part, survey->variable) || part->op == OP_VARIABLE)
+        return false;
+    if (part->op == OP_IF)
+        survey->branches |= expr_contains(part->operands[0], survey->variable);
+    if (part->op == OP_REDUCE || part->op == OP_PACK) {
+        survey->branches |= part->op == OP_PACK || part->value != ORDER_SEQUENTIAL ||
+                            expr_contains(part->operands[REDUCE_BEGIN], survey->variable) ||
+                            expr_contains(part->operands[REDUCE_END], survey->variable);
+        survey->operations += WORK_PER_GATHER;
+    }
+    int size = is_complex(part->type) ? types[part->type].size / 2 : types[part->type].size;
+    if (is_narrow_float(part->type) && part->op != OP_LOAD && part->op != OP_SELECT && part->op != OP_IF)
+        size = 4, survey->operations += 2;
+    survey->widest = size > survey->widest ? size : survey->widest;
+    if (part->op != OP_LOAD) {
+        survey->operations += part->op >= OP_FMOD && part->op < OP_CONSTANT ? FUNCTION_OPERATIONS : part->op < OP_CONSTANT;
+        return true;
+    }
+    bool irregular = !access_step(part->operands[0], survey->variable, part->type);
+    survey->irregular += irregular;
+    return irregular;
+}
+
+static struct survey survey_loop(struct pool *pool, const struct nest *nest, struct expr *variable) {
+    struct survey survey = {.variable = variable, .widest = 1};
+    struct exprs parts = {0};
+    for (int i = 0; i < nest->checks.count; i++)
+        PUSH(pool->arena, parts, nest->checks.items[i]);
+    if (nest->condition) {
+        PUSH(pool->arena, parts, nest->condition);
+        survey.branches = !nest->speculable && expr_contains(nest->condition, variable);
+    }
+    for (int i = 0, members[LARGEST_STEP]; i < nest->stores.count; i++) {
+        struct store store = nest->stores.items[i];
+        int step = access_step(store.offset, variable, store.value->type), size = types[store.value->type].size;
+        PUSH(pool->arena, parts, store.value);
+        survey.widest = size > survey.widest ? size : survey.widest;
+        if (step != 1 && step != -1 && !interleaved_stores(nest->stores.items, nest->stores.count, i, step, members)) {
+            PUSH(pool->arena, parts, store.offset);
+            survey.irregular++;
+        }
+    }
+    exprs_visit(pool, parts, survey_part, &survey);
+    return survey;
+}
+
+bool is_repeatable(struct pool *pool, const struct nest *nest) {
+    struct exprs loads = exprs_loads(pool, nest_exprs(pool, nest));
+    for (int i = 0; i < loads.count; i++)
+        for (int k = 0; k < nest->stores.count; k++)
+            if (loads.items[i]->value == nest->stores.items[k].buffer->id)
+                return false;
+    return true;
+}
+
+bool can_vectorize(struct pool *pool, const struct nest *nest, const struct loop *loop) {
+    return !loop->ordered && loop->walk != WALK_MASK && !survey_loop(pool, nest, loop->variable).branches;
+}
+
+int choose_lanes(const struct speculation *speculation, const struct nest *nest, const struct loop *loop) {
+    struct pool *pool = speculation->graph->pool;
+    struct survey survey = survey_loop(pool, nest, loop->variable);
+    if (nest->exact || !can_vectorize(pool, nest, loop) || survey.operations < WORK_PER_GATHER * survey.irregular)
+        return 1;
+    struct expr *extent = extent_of(loop->variable);
+    if (is_constant(extent) && extent->value <= LARGEST_STEP)
+        return (int)extent->value;
+    int lanes = VECTOR_BYTES / survey.widest;
+    int64_t length = estimate(speculation, extent);
+    if (loop->walk == WALK_SEGMENTS)
+        return lanes > 8 ? 8 : lanes;
+    /* Each step of a reduction waits for the last, so several vectors keep more of it in flight. */
+    if (!is_value(nest->depth, 1) && !survey.irregular && lanes <= 16 && length >= 4 * lanes)
+        lanes *= 4;
+    bool leaves_tail = !is_repeatable(pool, nest);
+    while (lanes > 4 && (lanes > length || (leaves_tail && length < 4 * lanes && length % lanes >= lanes / 2)))
+        lanes /= 2;
+    return lanes;
+}
+
+static bool add_cost(struct expr *part, void *closure) {
+    int64_t *cost = closure;
+    if (part->op >= OP_FMOD && part->op < OP_CONSTANT)
+        *cost += IRREGULAR_BYTES;
+    if (part->op == OP_REDUCE && part->operands[REDUCE_STEP]->op == OP_SELECT)
+        *cost += 8 * IRREGULAR_BYTES; /* a search */
+    if (part->op == OP_LOAD && part->uses & USES_VARIABLE)
+        *cost += types[part->type].size;
+    return true;
+}
+
+int64_t point_cost(struct pool *pool, const struct nest *nest) {
+    int64_t cost = 0;
+    exprs_visit(pool, nest_exprs(pool, nest), add_cost, &cost);
+    for (int i = 0; i < nest->stores.count; i++)
+        cost += types[nest->stores.items[i].value->type].size;
+    if (nest->loops.count)
+        cost += IRREGULAR_BYTES / 2 * survey_loop(pool, nest, nest->loops.items[nest->loops.count - 1].variable).irregular;
+    return cost ? cost : 1;
+}

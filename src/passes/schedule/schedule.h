@@ -1,0 +1,45 @@
+/* Loops to loops: turning what a kernel computes into how. */
+#ifndef LAZIX_PASSES_SCHEDULE_SCHEDULE_H
+#define LAZIX_PASSES_SCHEDULE_SCHEDULE_H
+
+#include "passes/speculate.h"
+
+/* Sets the body, spread, units and work of a kernel. */
+void schedule_for_cpu(struct speculation *speculation, struct kernel *kernel);
+
+/* normalize.c: splits loops whose variable is taken apart by // and %, puts the loops in the memory order of the
+ * stores, and joins neighbours that step through memory as one. */
+struct nest normalize_nest(struct speculation *speculation, struct nest nest);
+/* About how many bytes an offset moves for each step of a loop. */
+int64_t loop_stride(const struct speculation *speculation, struct expr *offset, const struct loop *loop);
+void remove_loop(struct pool *pool, struct nest *nest, int at);
+void insert_loop(struct pool *pool, struct nest *nest, int at, struct loop loop);
+
+/* unroll.c: writes out loops over a few elements, such as colour channels, so that a longer one is innermost. */
+struct nest unroll_tiny_loops(struct nest nest);
+/* Writes out a run of rows of a transposing nest, so that a square of it moves through registers. Returns the side of
+ * that square, or 0. */
+int block_transposition(struct speculation *speculation, struct nest *nest);
+
+/* lanes.c */
+/* Whether running a point of the nest twice does no harm. */
+bool is_repeatable(struct pool *pool, const struct nest *nest);
+bool can_vectorize(struct pool *pool, const struct nest *nest, const struct loop *loop);
+/* How many steps of the innermost loop to take at once: 1 where vectors would not be right, or not pay. */
+int choose_lanes(const struct speculation *speculation, const struct nest *nest, const struct loop *loop);
+/* About how many bytes of memory traffic one point of the nest is worth. */
+int64_t point_cost(struct pool *pool, const struct nest *nest);
+
+/* The part of a loop that one unit of work does: steps of its variable, or words of its mask. */
+struct range {
+    struct expr *begin, *end;
+};
+
+/* The number of steps, or of words, in all of a loop. */
+struct expr *loop_steps(const struct loop *loop);
+
+/* body.c: adds the statements for a nest, with one range for each loop. `lanes` is 0 to have them chosen. */
+void build_loops(struct speculation *speculation, struct block *block, const struct nest *nest,
+                 const struct range *ranges, int lanes);
+
+#endif

@@ -1,0 +1,48 @@
+#include "passes/speculate.h"
+
+enum { USUAL_SIZE = 1024, USUAL_COUNT = 1 << 16 };
+
+bool speculate(struct speculation *speculation, struct expr *condition) {
+    if (is_constant(condition))
+        return condition->value;
+    const struct plan *plan = speculation->plan;
+    if (plan->kind != VERSION_SPECIAL || !is_known_on_entry(condition) || !expr_evaluate(condition, plan->examples))
+        return false;
+    PUSH(condition->pool->arena, speculation->guards, condition);
+    return true;
+}
+
+static struct expr *guess(struct rewriter *rewriter, struct expr *expr) {
+    const struct speculation *speculation = rewriter->closure;
+    if (expr->op > OP_CONSTANT && expr->op != OP_SYMBOL && (expr->op < OP_SUM || expr->op > OP_REMAINDER))
+        return expr_constant(expr->pool, expr->type, !is_float(expr->type));
+    if (expr->op != OP_SYMBOL)
+        return NULL;
+    if (expr->symbol.kind == SYMBOL_SIZE && speculation->plan->kind != VERSION_SPECIAL)
+        return expr_int(expr->pool, USUAL_SIZE);
+    if (!(expr->uses & USES_DATA))
+        return expr;
+    const struct node *node = speculation->graph->nodes.items[expr->symbol.number];
+    if (node->kind != NODE_COUNT)
+        return expr_int(expr->pool, USUAL_COUNT);
+    return expr_int(expr->pool, estimate(speculation, node->operands[0]->shape.items[0]) / 2 + 1);
+}
+
+int64_t estimate(const struct speculation *speculation, struct expr *expr) {
+    if (!is_known_on_entry(expr) || speculation->plan->kind != VERSION_SPECIAL)
+        expr = expr_rewrite(&(struct rewriter){expr->pool, guess, (void *)speculation, {0}}, expr);
+    int64_t value = expr_evaluate(expr, speculation->plan->examples);
+    return value > MAX_ELEMENTS ? MAX_ELEMENTS : value < -MAX_ELEMENTS ? -MAX_ELEMENTS : value;
+}
+
+static struct expr *fill_mask(struct rewriter *rewriter, struct expr *expr) {
+    const struct speculation *speculation = rewriter->closure;
+    if (!is_node_value(expr))
+        return expr->uses & USES_DATA ? NULL : expr;
+    const struct node *node = speculation->graph->nodes.items[expr->symbol.number];
+    return node->kind == NODE_COUNT ? expr_rewrite(rewriter, node->operands[0]->shape.items[0]) : expr;
+}
+
+struct expr *with_full_masks(const struct speculation *speculation, struct expr *size) {
+    return expr_rewrite(&(struct rewriter){size->pool, fill_mask, (void *)speculation, {0}}, size);
+}

@@ -1,0 +1,22 @@
+/* What lowering and scheduling may learn from a plan's examples. */
+#ifndef LAZIX_PASSES_SPECULATE_H
+#define LAZIX_PASSES_SPECULATE_H
+
+#include "passes/pipeline.h"
+
+struct speculation {
+    const struct plan *plan;
+    const struct graph *graph;
+    struct exprs guards; /* all that has been assumed */
+};
+
+/* Whether a condition may be taken to hold. A special version assumes what its examples bear out, under a guard. */
+bool speculate(struct speculation *speculation, struct expr *condition);
+
+/* A likely value of a size or stride. It may steer a choice between ways that are both right. */
+int64_t estimate(const struct speculation *speculation, struct expr *expr);
+
+/* A size as it would be if every mask selected all of its elements. */
+struct expr *with_full_masks(const struct speculation *speculation, struct expr *size);
+
+#endif
