@@ -181,6 +181,7 @@ typedef struct lx_library_options {
     lx_device device;
     const char *const *comments; /* NULL, or for each function NULL or text for its comment in the header */
     const char *notes;           /* NULL, or any text, for lx_library_notes to give back */
+    bool *linked; /* if not NULL, having no linker is no error: this is set to false, and lx_message says why */
 } lx_library_options;
 
 /* Writes libSTEM.a, STEM.h and libSTEM.so. Only the last needs a tool: the system's linker. */

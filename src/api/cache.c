@@ -1,6 +1,138 @@
+/* An entry is an object file and then a checksum of it and its key. It is named by the key, and appears by a rename. */
 #include "api/cache.h"
 
+#include "api/embedded.h"
+#include "base/file.h"
+#include "passes/pipeline.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define SUFFIX ".lazix"
+
+enum { DEFAULT_MEGABYTES = 256, KEY_DIGITS = 32, TRIMS_PER_FILLING = 64, DISK_BLOCK = 4096 };
+
+static const char *cache_folder(struct arena *arena) {
+    const char *chosen = secure_getenv("LAZIX_CACHE"), *caches = secure_getenv("XDG_CACHE_HOME");
+    const char *home = secure_getenv("HOME");
+    if (chosen && *chosen)
+        return strcmp(chosen, "off") != 0 ? chosen : NULL;
+    if (caches && *caches == '/')
+        return arena_format(arena, "%s/lazix", caches);
+    return home && *home == '/' ? arena_format(arena, "%s/.cache/lazix", home) : NULL;
+}
+
+static uint64_t cache_bound(void) {
+    const char *text = secure_getenv("LAZIX_CACHE_MB");
+    long long megabytes = text ? strtoll(text, NULL, 10) : 0;
+    return (uint64_t)(megabytes > 0 && megabytes < INT32_MAX ? megabytes : DEFAULT_MEGABYTES) << 20;
+}
+
+/* The code will be run, so only a file that no one else could have written will do. */
+static bool is_trusted(const struct stat *status) {
+    return S_ISREG(status->st_mode) && status->st_uid == geteuid() && !(status->st_mode & (S_IWGRP | S_IWOTH)) &&
+           (size_t)status->st_size > sizeof(struct fingerprint) && (uint64_t)status->st_size <= cache_bound();
+}
+
+static bool read_entry(const char *path, struct fingerprint key, struct text *object) {
+    struct stat status;
+    if (stat(path, &status) || !is_trusted(&status))
+        return false;
+    size_t size = (size_t)status.st_size, length = size - sizeof key;
+    char *bytes = NEW(object->arena, char, size); /* before the file is open, since this may fail() */
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (file < 0)
+        return false;
+    bool whole = !fstat(file, &status) && is_trusted(&status) && read(file, bytes, size) == (ssize_t)size;
+    futimens(file, NULL); /* the least recently used go first */
+    close(file);
+    fingerprint_add(&key, bytes, length);
+    if (!whole || memcmp(bytes + length, &key, sizeof key) != 0)
+        return false;
+    *object = (struct text){object->arena, bytes, length, size};
+    return true;
+}
+
+struct entry {
+    const char *name;
+    struct timespec used;
+    uint64_t bytes;
+};
+
+struct trimming {
+    struct arena *arena;
+    DIR *folder;
+};
+
+static int newest_first(const void *left, const void *right) {
+    struct timespec a = ((const struct entry *)left)->used, b = ((const struct entry *)right)->used;
+    return a.tv_sec != b.tv_sec ? (a.tv_sec < b.tv_sec) - (a.tv_sec > b.tv_sec) : (int)(b.tv_nsec - a.tv_nsec);
+}
+
+/* An entry, or what a killed writer left of one. The folder may hold the user's own files too. */
+static bool is_ours(const char *name) {
+    return strspn(name, "0123456789abcdef") == KEY_DIGITS && !strncmp(name + KEY_DIGITS, SUFFIX, strlen(SUFFIX));
+}
+
+static void remove_oldest(void *closure) {
+    const struct trimming *trimming = closure;
+    int folder = dirfd(trimming->folder);
+    LIST(struct entry) entries = {0};
+    struct stat status;
+    for (const struct dirent *file; (file = readdir(trimming->folder));)
+        if (is_ours(file->d_name) && !fstatat(folder, file->d_name, &status, AT_SYMLINK_NOFOLLOW))
+            PUSH(trimming->arena, entries,
+                 (struct entry){arena_format(trimming->arena, "%s", file->d_name), status.st_mtim,
+                                (uint64_t)status.st_size + DISK_BLOCK});
+    if (entries.count)
+        qsort(entries.items, (size_t)entries.count, sizeof *entries.items, newest_first);
+    uint64_t bytes = 0, kept = cache_bound() / 4 * 3;
+    for (int i = 0; i < entries.count; i++)
+        if ((bytes += entries.items[i].bytes) > kept)
+            unlinkat(folder, entries.items[i].name, 0);
+}
+
+static void trim(const char *folder, struct arena *arena) {
+    struct trimming trimming = {arena, opendir(folder)};
+    if (!trimming.folder)
+        return;
+    attempt(remove_oldest, &trimming);
+    closedir(trimming.folder);
+}
+
+static void write_entry(const char *folder, const char *path, struct fingerprint key, const struct text *object) {
+    size_t size = object->length + sizeof key;
+    if (size > cache_bound() / 4)
+        return;
+    char *bytes = memcpy(NEW(object->arena, char, size), object->chars, object->length);
+    fingerprint_add(&key, bytes, object->length);
+    memcpy(bytes + object->length, &key, sizeof key);
+    if (write_whole_file(path, bytes, size, S_IRUSR | S_IWUSR) == ENOENT && !make_folders(folder, S_IRWXU))
+        write_whole_file(path, bytes, size, S_IRUSR | S_IWUSR);
+    /* Listing the folder takes longer than compiling, and writers share no count. So the checksum serves as a die. */
+    if (key.low % (cache_bound() / TRIMS_PER_FILLING) < size + DISK_BLOCK)
+        trim(folder, object->arena);
+}
+
 void cached_object(struct fingerprint key, const struct program *program, struct target target, struct text *object) {
-    (void)key;
+    const char *folder = cache_folder(object->arena), *path = NULL;
+    if (folder) {
+        struct text rest = {.arena = object->arena};
+        text_print(&rest, "%s\n", build_identity);
+        target_describe(target, &rest);
+        program_print(program, &rest);
+        fingerprint_add(&key, rest.chars, rest.length);
+        path = arena_format(object->arena, "%s/%016" PRIx64 "%016" PRIx64 SUFFIX, folder, key.high, key.low);
+        if (read_entry(path, key, object))
+            return;
+    }
     generate_code(program, target, CODE_OBJECT, object);
+    if (folder)
+        write_entry(folder, path, key, object);
 }

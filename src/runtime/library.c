@@ -1,5 +1,14 @@
 #include "runtime/library.h"
 
+#include "runtime/layout.h"
+#include "runtime/memory.h"
+
+#include <string.h>
+
+_Static_assert(ABI_VERSION == 1, "the names of the entry points must change with the version");
+
+static _Thread_local char message[1024];
+
 lx_status run_precompiled(const struct library_function *function, struct invocation *invocation) {
     lx_status status = invocation_begin(invocation);
     if (status)
@@ -16,4 +25,61 @@ lx_status run_precompiled(const struct library_function *function, struct invoca
                            "the library has no code for these arguments: a size, stride or number that decided how the "
                            "function was built is not as it was then",
                            NULL);
+}
+
+static void copy_descriptor(lx_array *to, const lx_array *from) {
+    memcpy(to, from, offsetof(lx_array, shape));
+    for (int axis = 0; axis < from->rank && axis < LX_MAX_RANK; axis++) {
+        to->shape[axis] = from->shape[axis];
+        to->strides[axis] = from->strides[axis];
+    }
+}
+
+lx_status lazix_abi1_call(const struct library_function *function, void *const *items, const lx_host *host) {
+    int arguments = (int)function->parameter_count, count = arguments + (int)function->result_count;
+    lx_array arrays[count + 1];
+    struct invocation invocation = {.call.arguments = arrays,
+                                    .argument_count = arguments,
+                                    .result_count = count - arguments,
+                                    .results = arrays + arguments,
+                                    .host = host,
+                                    .message = message,
+                                    .message_size = sizeof message};
+    for (int i = 0; i < count; i++) {
+        const lx_array *given = items[i];
+        if (!given)
+            return invocation_fail(&invocation, LX_VALUE_ERROR, "argument {} is a null pointer", (int64_t[]){i});
+        if (i < arguments && function->by_value[i] == LX_TYPE_COUNT) {
+            copy_descriptor(&arrays[i], given);
+            continue;
+        }
+        memset(&arrays[i], 0, offsetof(lx_array, shape));
+        if (i < arguments) {
+            arrays[i].data = items[i];
+            arrays[i].type = (lx_type)function->by_value[i];
+            arrays[i].flags = LX_WEAK | LX_READ_ONLY;
+        } else if ((arrays[i].capacity = given->capacity)) {
+            arrays[i].data = given->data;
+        }
+    }
+    lx_status status = run_precompiled(function, &invocation);
+    for (int i = arguments; i < count; i++)
+        copy_descriptor(items[i], &arrays[i]);
+    return status;
+}
+
+const char *lazix_abi1_message(void) {
+    return message;
+}
+
+void lazix_abi1_release(void *owner) {
+    block_release(owner);
+}
+
+size_t lazix_abi1_release_pool(void) {
+    return memory_release_pool();
+}
+
+void lazix_abi1_describe(lx_array *array, void *data, lx_type type, int rank, const int64_t *shape) {
+    array_describe(array, data, type, rank, shape);
 }

@@ -1,4 +1,4 @@
-/* What a compiled library holds besides code. api/library_glue.c writes these tables. */
+/* What a compiled library holds besides code. api/library/glue.c writes these tables. */
 #ifndef LAZIX_RUNTIME_LIBRARY_H
 #define LAZIX_RUNTIME_LIBRARY_H
 
@@ -16,6 +16,7 @@ struct library_version {
 struct library_function {
     const char *name, *written;
     const char *const *parameter_names;
+    const char *by_value; /* for each parameter, the type of a number that its C function takes, or LX_TYPE_COUNT */
     int64_t parameter_count, result_count;
     int64_t version_count;
     const struct library_version *versions; /* best first */
@@ -29,5 +30,13 @@ struct library {
 };
 
 lx_status run_precompiled(const struct library_function *function, struct invocation *invocation);
+
+/* What a library's C functions call. The names hold ABI_VERSION, so that libraries of two versions link together.
+ * `items` points to each argument, which is a descriptor or a number, and then to each result. */
+lx_status lazix_abi1_call(const struct library_function *function, void *const *items, const lx_host *host);
+const char *lazix_abi1_message(void);
+void lazix_abi1_release(void *owner);
+size_t lazix_abi1_release_pool(void);
+void lazix_abi1_describe(lx_array *array, void *data, lx_type type, int rank, const int64_t *shape);
 
 #endif
