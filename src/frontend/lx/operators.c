@@ -40,7 +40,7 @@ static struct object *integer_arithmetic(struct evaluator *evaluator, const char
     else if (same_text(name, "lshift"))
         overflows = a && (power(2, b, &result) || __builtin_mul_overflow(a, result, &result));
     else if (same_text(name, "rshift"))
-        result = a >> (b < 127 ? b : 127);
+        result = a >> (b >= 0 && b < 127 ? b : 127);
     else if (same_text(name, "and_") || same_text(name, "or_") || same_text(name, "xor"))
         result = *name == 'a' ? a & b : *name == 'o' ? a | b : a ^ b;
     else
