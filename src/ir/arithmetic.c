@@ -1,7 +1,7 @@
-#include "passes/arithmetic.h"
+#include "ir/arithmetic.h"
 
+#include "ir/arithmetic/formula.h"
 #include "ir/fold.h"
-#include "passes/arithmetic/formula.h"
 
 struct expr *real_like(const struct expr *like, double value) {
     return expr_cast(expr_constant(like->pool, LX_F64, element_value(LX_F64, &value, 0)), like->type);

@@ -1,6 +1,6 @@
 /* f16, bf16 and the fp8 types: each operation widens to f32, and rounds its result to nearest even. */
-#include "passes/arithmetic.h"
-#include "passes/arithmetic/formula.h"
+#include "ir/arithmetic.h"
+#include "ir/arithmetic/formula.h"
 
 #include <math.h>
 

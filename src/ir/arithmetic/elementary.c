@@ -1,6 +1,6 @@
 /* exp, log, tanh, sin and cos: each reduces its argument to a short range, and sums a Taylor series there. No
  * multiplication is fused with an addition, so every target gives the same bits. */
-#include "passes/arithmetic/formula.h"
+#include "ir/arithmetic/formula.h"
 
 #include <math.h>
 

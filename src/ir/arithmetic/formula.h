@@ -1,6 +1,6 @@
 /* Shorthand for writing formulas as expressions, and the families of formulas that expand_operation chooses among. */
-#ifndef LAZIX_PASSES_ARITHMETIC_FORMULA_H
-#define LAZIX_PASSES_ARITHMETIC_FORMULA_H
+#ifndef LAZIX_IR_ARITHMETIC_FORMULA_H
+#define LAZIX_IR_ARITHMETIC_FORMULA_H
 
 #include "ir/expr.h"
 

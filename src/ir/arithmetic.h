@@ -1,5 +1,5 @@
-#ifndef LAZIX_PASSES_ARITHMETIC_H
-#define LAZIX_PASSES_ARITHMETIC_H
+#ifndef LAZIX_IR_ARITHMETIC_H
+#define LAZIX_IR_ARITHMETIC_H
 
 #include "ir/expr.h"
 

@@ -1,6 +1,6 @@
 /* Complex arithmetic, as arithmetic on the two parts. */
-#include "passes/arithmetic.h"
-#include "passes/arithmetic/formula.h"
+#include "ir/arithmetic.h"
+#include "ir/arithmetic/formula.h"
 
 #include <math.h>
 
