@@ -28,6 +28,7 @@ set(system_libraries ${llvm_system_libraries} stdc++ m ${CMAKE_DL_LIBS} pthread)
 target_link_libraries(lazix_objects PUBLIC ${llvm_archives} ${system_libraries})
 target_link_options(lazix_objects INTERFACE LINKER:--gc-sections,--as-needed,--exclude-libs,ALL)
 include(cmake/Onnx.cmake)
+include(cmake/Embed.cmake)
 
 # The command without its main(), for the executable and for the Python package's `lazix` script.
 list(FILTER command_sources EXCLUDE REGEX "/main\\.c$")

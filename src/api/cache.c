@@ -3,6 +3,7 @@
 
 #include "api/embedded.h"
 #include "base/file.h"
+#include "codegen/object.h"
 #include "passes/pipeline.h"
 
 #include <dirent.h>

@@ -2,6 +2,7 @@
 
 #include "api/arguments.h"
 #include "frontend/builder.h"
+#include "runtime/settings.h"
 
 #include <string.h>
 
@@ -108,5 +109,6 @@ struct plan function_plan(const lx_function *function, enum version_kind kind, c
     return (struct plan){.kind = kind,
                          .examples = examples,
                          .skip_passes = function->options.skip_passes,
+                         .force_threads = runtime_settings()->force_threads,
                          .vector_bytes = target_vector_bytes(target)};
 }

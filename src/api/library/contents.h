@@ -3,6 +3,7 @@
 #define LAZIX_API_LIBRARY_CONTENTS_H
 
 #include "api/function.h"
+#include "codegen/object.h"
 #include "runtime/processor.h"
 
 /* An object file, and the symbols that it defines. */

@@ -35,8 +35,8 @@ static const struct architecture *find_architecture(const char *name) {
         if (strcmp(row->name, name) != 0)
             continue;
         if (!row->runtime->length)
-            fail(LX_UNSUPPORTED, "this build of lazix has no runtime for %s: install %s-linux-gnu-gcc and build it again",
-                 name, name);
+            fail(LX_UNSUPPORTED,
+                 "this build of lazix has no runtime for %s: install %s-linux-gnu-gcc and build it again", name, name);
         return row;
     }
     fail(LX_VALUE_ERROR, "unknown architecture '%s': the choices are x86_64 and aarch64", name);
@@ -124,8 +124,8 @@ static void write_library(void *closure) {
         find_architecture(options->architecture ? options->architecture : OWN_ARCHITECTURE);
     struct contents contents = {.arena = &writing->arena, .options = options};
     /* With the underscore that follows it, a stem such as "new" is no keyword. */
-    const char *start = c_identifier(&(struct table){.arena = contents.arena},
-                                     arena_format(contents.arena, "%s_", options->stem));
+    const char *start =
+        c_identifier(&(struct table){.arena = contents.arena}, arena_format(contents.arena, "%s_", options->stem));
     contents.prefix = arena_format(contents.arena, "%.*s", (int)strlen(start) - 1, start);
     choose_target(&contents, architecture);
     add_functions(&contents, writing);
