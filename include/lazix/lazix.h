@@ -124,6 +124,8 @@ bool lx_value_constant(const lx_value *value, void *out);
 /* Writes a number's value under the examples to `out`, as one element of its type, and restricts the graph to
  * arguments that give the same. For a branch, pass "bool" of the condition. Fails if array contents decide it. */
 lx_status lx_concrete(lx_graph *graph, lx_value *value, void *out);
+/* Whether two values are arrays of which a write to one could show in the other, under the examples. */
+bool lx_shares(lx_graph *graph, lx_value *first, lx_value *second);
 
 /* Text */
 

@@ -1,0 +1,56 @@
+/* A pattern says which calls a plan serves, and where in such a call its parameters are.
+ *
+ * It is a tree, which Python describes as nested tuples (fetch, key, test, expected, parameter, children). Each node
+ * fetches an object from its parent's and tests it. Arguments, globals and captured variables are all reached so. */
+#ifndef LAZIX_PYTHON_PATTERN_H
+#define LAZIX_PYTHON_PATTERN_H
+
+#include "arrays.h"
+
+enum fetch {
+    FETCH_KEY,       /* the key itself */
+    FETCH_ITEM,      /* the tuple's or list's item at the node's own position among its siblings */
+    FETCH_ENTRY,     /* the dict's value for the key, which may be absent */
+    FETCH_ATTRIBUTE, /* the attribute that the key names, which may be absent */
+    FETCH_CALL,      /* what the key returns for the parent's object */
+    FETCH_KEYWORDS,  /* the call's keyword arguments, which are absent if there are none */
+};
+
+enum test {
+    TEST_NOTHING,
+    TEST_ABSENT,
+    TEST_IDENTITY,
+    TEST_EQUALITY,  /* the expected type and value, with floats compared by their bits */
+    TEST_TYPE,      /* exactly the expected type */
+    TEST_LENGTH,    /* exactly the expected tuple or list type, with an item for each child */
+    TEST_KEYS,      /* a dict with the expected keys in order */
+    TEST_PARAMETER, /* an array or number of the expected signature */
+};
+
+/* Objects are borrowed from the description. */
+struct pattern {
+    enum fetch fetch;
+    enum test test;
+    int parameter, child_count;
+    long signature;
+    PyObject *key, *expected;
+    struct pattern *children;
+};
+
+/* The parameters of one call. `objects` starts as all NULL, and holds references. */
+struct binding {
+    PyObject *keywords;
+    PyObject **objects;
+    lx_array *arrays;
+    union element *elements;
+};
+
+/* Fills in a zeroed pattern. Free it even if this fails. */
+bool pattern_read(struct pattern *pattern, PyObject *description, int parameter_count);
+void pattern_free(struct pattern *pattern);
+/* Whether the root matches a call's tuple of arguments. If not, an exception may be set. */
+bool pattern_match(const struct pattern *pattern, PyObject *object, struct binding *binding);
+
+bool add_patterns(PyObject *module);
+
+#endif

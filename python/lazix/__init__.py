@@ -1,0 +1,20 @@
+"""A lazy graph compiler for array indexing: `jit` turns a NumPy function into fused, threaded machine code."""
+
+from ._core import UnsupportedError, set_option
+from ._core import version as __version__
+from ._jit import Jitted, jit, put
+from ._lazy import LazyArray, asarray
+from ._load import Loaded, load
+
+__all__ = [
+    "Jitted",
+    "LazyArray",
+    "Loaded",
+    "UnsupportedError",
+    "__version__",
+    "asarray",
+    "jit",
+    "load",
+    "put",
+    "set_option",
+]

@@ -1,0 +1,299 @@
+"""One run of a function on stand-ins, which builds its graph."""
+
+import dataclasses
+import enum
+import functools
+import operator
+import re
+from collections.abc import Iterator
+from typing import Any, NoReturn
+
+import numpy as np
+
+from . import _core
+from ._builder import Builder, leaves, map_leaves, refusal
+from ._operators import StandIn
+from ._pattern import Pattern
+from ._place import Place, current_place
+
+PYTHON_TYPES = {"b": bool, "i": int, "u": int, "f": float, "c": complex}
+IMMUTABLE = (type(None), type(...), bool, int, float, complex, str, bytes, range, np.dtype, np.generic, enum.Enum)
+OUTSIDE = "Do that outside the compiled function, and pass the result in"
+# These look only at their arguments' types.
+TYPE_QUERIES = (np.result_type, np.can_cast, np.iscomplexobj, np.isrealobj, np.isscalar)
+
+
+class Substitute:
+    """Takes the place of a function, class, module or other object during a trace."""
+
+    _original: Any
+
+
+def original(value: Any) -> Any:
+    return value._original if issubclass(type(value), Substitute) else value
+
+
+def describe(function: Any) -> str:
+    owner = getattr(function, "__self__", None)
+    if isinstance(owner, np.ufunc):
+        return f"np.{owner.__name__}.{function.__name__}"
+    if hasattr(owner, "__objclass__"):
+        function = owner  # an attribute's getter
+    module = getattr(function, "__module__", None)
+    name = getattr(function, "__qualname__", None) or getattr(function, "__name__", type(function).__name__)
+    return name if module in (None, "builtins") else f"{module}.{name}"
+
+
+class Traced(StandIn):
+    """An array, NumPy scalar or Python number whose value is known only when the compiled function runs."""
+
+    __slots__ = ("_dtype", "_handle", "_kind", "_rank", "_trace")
+
+    def __init__(self, trace: "Trace", handle: int, kind: int, dtype: np.dtype[Any], rank: int) -> None:
+        self._trace, self._handle, self._kind, self._dtype, self._rank = trace, handle, kind, dtype, rank
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """What isinstance() sees."""
+        if self._kind == _core.LX_KIND_NUMBER:
+            return PYTHON_TYPES[self._dtype.kind]
+        return np.ndarray if self._kind == _core.LX_KIND_ARRAY else self._dtype.type
+
+    def _apply(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
+        return self._trace.apply(name, args, kwargs)
+
+    def _apply_unknown(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        return self._trace.fold(function, args, kwargs)
+
+    def _combines_with(self, other: object) -> bool:
+        is_sequence_operation = self._kind == _core.LX_KIND_NUMBER and isinstance(other, tuple | list)
+        return not is_sequence_operation and super()._combines_with(other)
+
+    def _concrete(self) -> Any:
+        return self._trace.concrete(self)
+
+    def __getattr__(self, name: str) -> Any:
+        if self._kind != _core.LX_KIND_NUMBER:
+            return self._attribute(name)
+        getattr(self.__class__, "" if name.startswith("_") else name)
+        return getattr(self._concrete(), name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in Traced.__slots__:
+            object.__setattr__(self, name, value)
+        elif name in ("real", "imag"):
+            getattr(self, name)[...] = value
+        else:
+            self._trace.refuse(f"cannot set .{name} of an array", "Make a new array or view instead")
+
+    def __bool__(self) -> bool:
+        return bool(self._trace.concrete(self._apply("bool", self)))
+
+    def __index__(self) -> int:
+        if self._dtype.kind not in "biu" or self._rank:
+            raise TypeError(f"{self.__class__.__name__!r} object cannot be interpreted as an integer")
+        return int(self._concrete())
+
+    def __int__(self) -> int:
+        return int(self._concrete())
+
+    def __float__(self) -> float:
+        return float(self._concrete())
+
+    def __complex__(self) -> complex:
+        return complex(self._concrete())
+
+    def __hash__(self) -> int:
+        if self._kind == _core.LX_KIND_ARRAY:
+            raise TypeError("unhashable type: 'numpy.ndarray'")
+        return hash(self._concrete())
+
+    def _to_integer(self, rounding: str) -> Any:
+        return self._apply("int", self._apply(rounding, self) if self._dtype.kind == "f" else self)
+
+    def __floor__(self) -> Any:
+        return self._to_integer("np.floor")
+
+    def __ceil__(self) -> Any:
+        return self._to_integer("np.ceil")
+
+    def __trunc__(self) -> Any:
+        return self._apply("int", self)
+
+    def __round__(self, digits: int | None = None) -> Any:
+        if digits is None:
+            return self._to_integer("np.rint")
+        is_number = self._kind == _core.LX_KIND_NUMBER
+        return round(self._concrete(), digits) if is_number else self._apply("np.round", self, digits)
+
+    def __len__(self) -> int:
+        return operator.index(self._apply("len", self))
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __copy__(self) -> Any:
+        return self._apply("ndarray.copy", self) if self._kind == _core.LX_KIND_ARRAY else self
+
+    def __deepcopy__(self, memo: object) -> Any:
+        return self.__copy__()
+
+    def __format__(self, specification: str) -> str:
+        return format(self._concrete(), specification) if specification else repr(self)
+
+    def __repr__(self) -> str:
+        if self._kind == _core.LX_KIND_NUMBER and self._trace.is_open:
+            return repr(self._concrete())
+        return f"<traced {self._dtype} of rank {self._rank}>"
+
+    def __array__(self, *args: Any, **kwargs: Any) -> Any:
+        if self._kind == _core.LX_KIND_NUMBER:
+            return np.asarray(self._concrete(), *args, **kwargs)
+        self._trace.refuse("this needs the contents of an array, which are not known while compiling", OUTSIDE)
+
+
+class Trace(Builder):
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.pattern = Pattern()
+        self.given: set[tuple[Any, ...]] = set()  # how the paths of the arguments start
+        self.is_open = True
+        self.refusal: Exception | None = None  # kept, so that the user's `except` cannot hide it
+        self._stand_ins: dict[int, Traced] = {}
+        self._names: set[str] = set()
+        self._objects: dict[int, int] = {}  # for a handle, its number among the parameters and results
+        self._parameter_count = 0
+
+    def refuse(self, problem: str, advice: str, place: Place | None = None) -> NoReturn:
+        error = refusal(problem, advice, place)
+        self.refusal = self.refusal or error
+        raise error from None
+
+    def _stand_in(self, handle: int, kind: int, dtype: np.dtype[Any], rank: int) -> Traced:
+        if handle not in self._stand_ins:
+            self._stand_ins[handle] = Traced(self, handle, kind, dtype, rank)
+        return self._stand_ins[handle]
+
+    def parameter(self, example: object, pattern: Pattern, name: str) -> Any:
+        name = re.sub(r"\W+", "_", name).rstrip("_") or "argument"
+        if name in self._names:
+            name = f"{name}_{self._parameter_count}"
+        self._names.add(name)
+        handle = self.graph.parameter(name, example)
+        pattern.expect_parameter(example, self._parameter_count)
+        self._objects[handle] = self._parameter_count
+        self._parameter_count += 1
+        return self.lift(handle, self._stand_in)
+
+    def lower_leaf(self, value: Any) -> int:
+        if type(value) is not Traced:
+            return super().lower_leaf(original(value))
+        if value._trace is not self or not self.is_open:
+            self.refuse("this value has leaked from a compiled function", "Return it from that function instead")
+        return value._handle
+
+    def apply(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """Calls a row of the vocabulary."""
+        if type(kwargs.get("out")) is np.ndarray:
+            self.refuse("this writes to an array that lazix is not tracking", "Pass that array as an argument")
+        try:
+            return self.lift(self.call(name, args, kwargs, current_place()), self._stand_in)
+        except _core.UnsupportedError as error:
+            self.refusal = self.refusal or error
+            raise
+
+    def concrete(self, value: Any) -> Any:
+        """A number's value in this call. The graph then serves only the calls that give the same."""
+        if type(value) is not Traced:
+            return value
+        handle = self.lower(value)
+        self.locate(current_place())
+        try:
+            if value._kind != _core.LX_KIND_ARRAY:
+                return self.graph.concrete(handle)
+        except _core.UnsupportedError:
+            pass
+        self.refuse(
+            "Python needs a value here, for a branch, a loop or a number, but it depends on the contents of an array",
+            "Use np.where or a mask instead, or decide it outside the compiled function",
+        )
+
+    def fold(self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """Works out a pure NumPy function outside the vocabulary now, which is possible if it is given no array."""
+
+        def known(value: Any) -> Any:
+            if type(value) is not Traced:
+                return original(value)
+            if function in TYPE_QUERIES:
+                is_array = value._kind == _core.LX_KIND_ARRAY
+                return np.zeros((0,) * value._rank, value._dtype) if is_array else value.__class__()
+            if value._kind == _core.LX_KIND_ARRAY:
+                self.refuse(f"{describe(function)} is not in lazix's vocabulary", OUTSIDE)
+            return value.__class__(self.concrete(value))
+
+        def adopted(value: Any) -> Any:
+            return self.apply("ndarray.copy", (value,), {}) if type(value) is np.ndarray else value
+
+        result = function(*map_leaves(known, args), **map_leaves(known, kwargs))
+        return map_leaves(adopted, result) if any(type(item) is np.ndarray for item in leaves(result)) else result
+
+    def template(self, value: Any, place: Place) -> tuple[Any, ...]:
+        """Adds the results in what the function returned, and says how to rebuild that from them."""
+        value = original(value)
+        kind = type(value)
+        if kind is np.ndarray:
+            return self.template(self.apply("ndarray.copy", (value,), {}), place)
+        if kind is Traced:
+            handle = self.lower(value)
+            if handle not in self._objects:
+                self.graph.add_result(handle)
+                self._objects[handle] = len(self._objects)
+            return _core.PART_OBJECT, self._objects[handle], ()
+        if issubclass(kind, IMMUTABLE) or isinstance(value, type):
+            return _core.PART_CONSTANT, value, ()
+        make, items = self._take_apart(value, place)
+        return _core.PART_CALL if make else _core.PART_TUPLE, make, tuple(self.template(item, place) for item in items)
+
+    def _take_apart(self, value: Any, place: Place) -> tuple[Any, Any]:
+        kind = type(value)
+        if issubclass(kind, tuple) and (kind is tuple or hasattr(kind, "_fields")):
+            return None if kind is tuple else kind, value
+        if kind is list:
+            return _make_list, value
+        if kind is slice:
+            return slice, (value.start, value.stop, value.step)
+        if issubclass(kind, dict) and not any(type(key) is Traced for key in value):
+            return functools.partial(_make_mapping, dict, tuple(map(original, value))), value.values()
+        if dataclasses.is_dataclass(kind):
+            names = tuple(field.name for field in dataclasses.fields(kind))
+            return functools.partial(_make_mapping, kind, names), [getattr(value, name) for name in names]
+        advice = "Return arrays and numbers, or tuples, lists, dicts and dataclasses of them"
+        self.refuse(f"a compiled function cannot return a {kind.__name__}", advice, place)
+
+
+class StandaloneTrace(Trace):
+    """For a compiled library. What the function captures is built in, and all that it returns is a result."""
+
+    def parameter(self, example: object, pattern: Pattern, name: str) -> Any:
+        if pattern.path[:2] in self.given:
+            return super().parameter(example, pattern, name)
+        if not isinstance(example, np.ndarray):
+            return example
+        return self.apply("np.broadcast_to", (example, example.shape), {})  # read-only, since a write would be lost
+
+    def template(self, value: Any, place: Place) -> tuple[Any, ...]:
+        if type(value) in (Traced, np.ndarray) or isinstance(value, int | float | complex | np.generic):
+            self.graph.add_result(self.lower(value))
+        elif value is not None:
+            for item in self._take_apart(value, place)[1]:
+                self.template(item, place)
+        return _core.PART_CONSTANT, None, ()
+
+
+def _make_list(*items: Any) -> list[Any]:
+    return list(items)
+
+
+def _make_mapping(kind: type, keys: tuple[Any, ...], *items: Any) -> Any:
+    fields = dict(zip(keys, items, strict=True))
+    return fields if kind is dict else kind(**fields)
