@@ -16,7 +16,9 @@ int target_vector_bytes(struct target target);
 
 enum code_form { CODE_LLVM, CODE_ASSEMBLY, CODE_OBJECT };
 
-/* Appends the code for a program, whose entry_function is called lazix_entry. */
+#define ENTRY_SYMBOL "lazix_entry"
+
+/* Appends the code for a program, whose entry_function is called ENTRY_SYMBOL. */
 void generate_code(const struct program *program, struct target target, enum code_form form, struct text *code);
 
 /* Loads an object for the host. Thread-safe. */

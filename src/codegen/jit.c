@@ -1,0 +1,34 @@
+/* Loading objects into the process. Each has a JIT of its own, since only that frees all of its memory. */
+#include "codegen/target.h"
+
+#include <gnu/lib-names.h>
+#include <llvm-c/LLJIT.h>
+
+static LLVMErrorRef link_object(LLVMOrcLLJITRef jit, const char *object, size_t length, LLVMOrcExecutorAddress *entry) {
+    LLVMOrcJITDylibRef library = LLVMOrcLLJITGetMainJITDylib(jit);
+    LLVMOrcDefinitionGeneratorRef maths;
+    /* The host need not have libm among its global symbols. */
+    LLVMErrorRef error = LLVMOrcCreateDynamicLibrarySearchGeneratorForPath(&maths, LIBM_SO, 0, NULL, NULL);
+    if (error)
+        return error;
+    LLVMOrcJITDylibAddGenerator(library, maths);
+    error = LLVMOrcLLJITAddObjectFile(jit, library, LLVMCreateMemoryBufferWithMemoryRangeCopy(object, length, "lazix"));
+    return error ? error : LLVMOrcLLJITLookup(jit, entry, ENTRY_SYMBOL);
+}
+
+struct loaded_code *load_code(const char *object, size_t length, entry_function **entry) {
+    start_llvm();
+    LLVMOrcLLJITRef jit;
+    LLVMOrcExecutorAddress address = 0;
+    check_llvm(LLVMOrcCreateLLJIT(&jit, NULL));
+    LLVMErrorRef error = link_object(jit, object, length, &address);
+    if (error)
+        unload_code((struct loaded_code *)jit);
+    check_llvm(error);
+    *entry = (entry_function *)address;
+    return (struct loaded_code *)jit;
+}
+
+void unload_code(struct loaded_code *code) {
+    LLVMConsumeError(LLVMOrcDisposeLLJIT((LLVMOrcLLJITRef)code));
+}

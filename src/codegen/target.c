@@ -1,0 +1,213 @@
+#include "codegen/target.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <pthread.h>
+#include <string.h>
+
+enum {
+    AVX2 = CAN_STREAM | CAN_CONVERT_HALF,
+    AVX512 = AVX2 | CAN_MASK,
+    AVX512_BYTES = AVX512 | CAN_PERMUTE_BYTES,
+};
+
+/* LLVM aborts on a name that it does not know, so only these reach it. An architecture's first row is its baseline. */
+static const struct processor processors[] = {
+    {"x86_64", "x86-64", 16, CAN_STREAM},
+    {"x86_64", "x86-64-v2", 16, CAN_STREAM},
+    {"x86_64", "x86-64-v3", 32, AVX2},
+    {"x86_64", "x86-64-v4", 64, AVX512},
+    {"x86_64", "haswell", 32, AVX2},
+    {"x86_64", "broadwell", 32, AVX2},
+    {"x86_64", "skylake", 32, AVX2},
+    {"x86_64", "alderlake", 32, AVX2},
+    {"x86_64", "skylake-avx512", 64, AVX512},
+    {"x86_64", "cascadelake", 64, AVX512},
+    {"x86_64", "icelake-server", 64, AVX512_BYTES},
+    {"x86_64", "sapphirerapids", 64, AVX512_BYTES},
+    {"x86_64", "znver2", 32, AVX2},
+    {"x86_64", "znver3", 32, AVX2},
+    {"x86_64", "znver4", 64, AVX512_BYTES},
+    {"aarch64", "generic", 16, CAN_CONVERT_HALF},
+    {"aarch64", "cortex-a72", 16, CAN_CONVERT_HALF},
+    {"aarch64", "neoverse-n1", 16, CAN_CONVERT_HALF},
+    {"aarch64", "neoverse-n2", 16, CAN_CONVERT_HALF},
+    {"aarch64", "neoverse-v1", 16, CAN_CONVERT_HALF},
+    {"aarch64", "neoverse-v2", 16, CAN_CONVERT_HALF},
+    {"aarch64", "apple-m1", 16, CAN_CONVERT_HALF},
+};
+
+static struct {
+    const char *triple, *features;
+    struct processor processor;
+} host;
+
+static bool host_has(const char *feature) {
+    size_t length = strlen(feature);
+    for (const char *at = host.features; (at = strstr(at, feature)); at += length)
+        if (at[length] == ',' || !at[length])
+            return true;
+    return false;
+}
+
+static void describe_host(void) {
+    host.features = LLVMGetHostCPUFeatures();
+#ifdef __aarch64__
+    host.triple = "aarch64-unknown-linux-gnu";
+    host.processor = (struct processor){"aarch64", LLVMGetHostCPUName(), 16, CAN_CONVERT_HALF};
+#else
+    host.triple = "x86_64-unknown-linux-gnu";
+    host.processor = (struct processor){"x86_64", LLVMGetHostCPUName(), 16, CAN_STREAM};
+#endif
+    if (host_has("+avx2") && host_has("+f16c"))
+        host.processor.vector_bytes = 32, host.processor.abilities = AVX2;
+    if (host_has("+avx512bw") && host_has("+avx512vl") && host_has("+avx512dq"))
+        host.processor.vector_bytes = 64, host.processor.abilities = host_has("+avx512vbmi2") ? AVX512_BYTES : AVX512;
+}
+
+static void register_targets(void) {
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+    LLVMInitializeAArch64TargetInfo();
+    LLVMInitializeAArch64Target();
+    LLVMInitializeAArch64TargetMC();
+    LLVMInitializeAArch64AsmPrinter();
+    describe_host();
+}
+
+void start_llvm(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, register_targets);
+}
+
+static const char *triple_of(struct target target) {
+    start_llvm();
+    return target.triple ? target.triple : host.triple;
+}
+
+static bool is_host(struct target target) {
+    return !target.triple && !target.cpu;
+}
+
+static struct processor processor_of(struct target target) {
+    const char *triple = triple_of(target);
+    if (is_host(target))
+        return host.processor;
+    char choices[MESSAGE_SIZE / 2] = "", *end = choices;
+    for (const struct processor *row = processors; row < processors + COUNT(processors); row++) {
+        if (strncmp(triple, row->architecture, strlen(row->architecture)) != 0)
+            continue;
+        if (!target.cpu || !strcmp(target.cpu, row->name))
+            return *row;
+        end = stpcpy(stpcpy(end, end == choices ? "" : ", "), row->name);
+    }
+    fail(LX_VALUE_ERROR, "unknown processor '%s' for %s: the choices are %s", target.cpu ? target.cpu : "", triple,
+         choices);
+}
+
+int target_vector_bytes(struct target target) {
+    return processor_of(target).vector_bytes;
+}
+
+void target_describe(struct target target, struct text *text) {
+    unsigned major, minor, patch;
+    LLVMGetVersion(&major, &minor, &patch);
+    const char *name = processor_of(target).name;
+    text_print(text, "LLVM %u.%u.%u %s %s %s\n", major, minor, patch, triple_of(target), name,
+               is_host(target) ? host.features : "");
+}
+
+static _Noreturn void fail_with(char *message, void (*dispose)(char *)) {
+    report(LX_INTERNAL_ERROR, "LLVM: %s", message);
+    dispose(message);
+    fail(LX_INTERNAL_ERROR, "%s", thread_message());
+}
+
+void check_llvm(LLVMErrorRef error) {
+    if (error)
+        fail_with(LLVMGetErrorMessage(error), LLVMDisposeErrorMessage);
+}
+
+struct job {
+    struct machine machine;
+    void (*work)(struct machine *machine, void *closure);
+    void *closure;
+};
+
+static void run_job(void *closure) {
+    struct job *job = closure;
+    job->work(&job->machine, job->closure);
+}
+
+void with_machine(struct target target, void (*work)(struct machine *machine, void *closure), void *closure) {
+    struct job job = {{.processor = processor_of(target)}, work, closure};
+    struct machine *machine = &job.machine;
+    const char *triple = triple_of(target);
+    LLVMTargetRef found;
+    char *message;
+    if (LLVMGetTargetFromTriple(triple, &found, &message))
+        fail_with(message, LLVMDisposeMessage);
+    machine->llvm =
+        LLVMCreateTargetMachine(found, triple, machine->processor.name, is_host(target) ? host.features : "",
+                                LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelDefault);
+    machine->context = LLVMContextCreate();
+    machine->module = LLVMModuleCreateWithNameInContext("lazix", machine->context);
+    machine->builder = LLVMCreateBuilderInContext(machine->context);
+    LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine->llvm);
+    LLVMSetTarget(machine->module, triple);
+    LLVMSetModuleDataLayout(machine->module, layout);
+    LLVMDisposeTargetData(layout);
+
+    lx_status status = attempt(run_job, &job);
+    LLVMDisposeBuilder(machine->builder);
+    LLVMContextDispose(machine->context); /* and its modules */
+    LLVMDisposeTargetMachine(machine->llvm);
+    if (status)
+        fail(status, "%s", thread_message());
+}
+
+struct copy {
+    struct text *text;
+    const char *bytes;
+    size_t length;
+};
+
+static void append_bytes(void *closure) {
+    const struct copy *copy = closure;
+    struct text *text = copy->text;
+    char *chars = NEW(text->arena, char, text->length + copy->length + 1);
+    if (text->length)
+        memcpy(chars, text->chars, text->length);
+    memcpy(chars + text->length, copy->bytes, copy->length);
+    *text = (struct text){text->arena, chars, text->length + copy->length, text->length + copy->length + 1};
+}
+
+void machine_output(struct machine *machine, const char *passes, enum code_form form, struct text *code) {
+    char *message = NULL;
+    if (LLVMVerifyModule(machine->module, LLVMReturnStatusAction, &message))
+        fail_with(message, LLVMDisposeMessage);
+    LLVMDisposeMessage(message);
+    if (passes && *passes) {
+        LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+        LLVMErrorRef error = LLVMRunPasses(machine->module, passes, machine->llvm, options);
+        LLVMDisposePassBuilderOptions(options);
+        check_llvm(error);
+    }
+    LLVMMemoryBufferRef buffer;
+    if (form == CODE_LLVM) {
+        message = LLVMPrintModuleToString(machine->module);
+        buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(message, strlen(message), "");
+        LLVMDisposeMessage(message);
+    } else if (LLVMTargetMachineEmitToMemoryBuffer(machine->llvm, machine->module,
+                                                   form == CODE_OBJECT ? LLVMObjectFile : LLVMAssemblyFile, &message,
+                                                   &buffer)) {
+        fail_with(message, LLVMDisposeMessage);
+    }
+    lx_status status =
+        attempt(append_bytes, &(struct copy){code, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)});
+    LLVMDisposeMemoryBuffer(buffer);
+    if (status)
+        fail(status, "%s", thread_message());
+}

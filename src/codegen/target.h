@@ -1,0 +1,41 @@
+/* A target as LLVM sees it, and the way from a module to its code. */
+#ifndef LAZIX_CODEGEN_TARGET_H
+#define LAZIX_CODEGEN_TARGET_H
+
+#include "codegen/codegen.h"
+
+#include <llvm-c/Core.h>
+#include <llvm-c/Error.h>
+#include <llvm-c/TargetMachine.h>
+
+enum ability {
+    CAN_CONVERT_HALF = 1,
+    CAN_MASK = 2,          /* AVX-512: masked loads and stores of any size; compressing 4 and 8 bytes */
+    CAN_PERMUTE_BYTES = 4, /* AVX-512 VBMI and VBMI2: look-ups in, and compressing of, 1 and 2 bytes */
+    CAN_STREAM = 8,        /* stores that pass by the caches */
+};
+
+struct processor {
+    const char *architecture, *name;
+    int vector_bytes;
+    unsigned abilities;
+};
+
+struct machine {
+    struct processor processor;
+    LLVMTargetMachineRef llvm;
+    LLVMContextRef context;
+    LLVMModuleRef module; /* starts empty, with the target's triple and layout */
+    LLVMBuilderRef builder;
+};
+
+/* Registers LLVM's targets, once. */
+void start_llvm(void);
+/* Calls `work` with a new machine, which is disposed of even if that fails. */
+void with_machine(struct target target, void (*work)(struct machine *machine, void *closure), void *closure);
+/* Runs a pipeline of passes, in LLVM's notation, and appends the module's code. Objects are position-independent. */
+void machine_output(struct machine *machine, const char *passes, enum code_form form, struct text *code);
+/* Fails with an error's message, unless it is NULL. */
+void check_llvm(LLVMErrorRef error);
+
+#endif
