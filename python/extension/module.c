@@ -11,6 +11,7 @@
 #include "plan.h"
 #include "source.h"
 #include "template.h"
+#include "torch.h"
 
 lx_context *context;
 
@@ -75,6 +76,10 @@ static PyObject *set_option(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return status ? raise_status(status) : Py_NewRef(Py_None);
 }
 
+static PyObject *kernel_launches(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing)) {
+    return PyLong_FromUnsignedLongLong(lx_kernel_launches());
+}
+
 static PyObject *run_command(PyObject *Py_UNUSED(module), PyObject *words) {
     Py_ssize_t count = PyTuple_Size(words);
     if (count < 0)
@@ -116,6 +121,7 @@ static PyMethodDef functions[] = {
     {"word_kind", word_kind, METH_O, NULL},
     {"word_at", word_at, METH_VARARGS, NULL},
     {"set_option", set_option, METH_VARARGS, "Set an option for later compilations, such as 'cpu' or 'passes'."},
+    {"kernel_launches", kernel_launches, METH_NOARGS, "How many lazix kernels this process has run."},
     {"run_command", run_command, METH_O, NULL},
     {"signature", array_signature, METH_O, NULL},
     {0},
@@ -131,7 +137,7 @@ PyMODINIT_FUNC PyInit__core(void) {
     PyObject *module = PyModule_Create(&definition);
     if (module && !(add_exceptions(module) && add_constants(module) && add_arrays(module) && add_graph(module) &&
                     add_source(module) && add_patterns(module) && add_templates(module) && add_plan(module) &&
-                    add_library(module) && add_dispatcher(module)))
+                    add_library(module) && add_dispatcher(module) && add_torch(module)))
         Py_CLEAR(module);
     return module;
 }

@@ -113,9 +113,9 @@ static PyObject *call(PyObject *plan, PyObject *arguments, PyObject *keywords) {
     return or_raise(plan_run(plan, arguments, keywords));
 }
 
-static PyObject *dump_stage(struct plan *plan, const lx_array *arguments, const char *stage, bool after_each) {
+PyObject *dump_stage(lx_function *function, const lx_array *arguments, const char *stage, bool after_each) {
     char *text;
-    lx_status status = lx_dump(context, plan->function, arguments, stage, after_each, &text);
+    lx_status status = lx_dump(context, function, arguments, stage, after_each, &text);
     if (status)
         return raise_status(status);
     PyObject *string = PyUnicode_DecodeUTF8(text, strlen(text), "replace");
@@ -130,10 +130,10 @@ static PyObject *dump(struct plan *plan, PyObject *options) {
     if (!PyArg_ParseTuple(options, "sp|O!O!", &stage, &after_each, &PyTuple_Type, &arguments, &PyDict_Type, &keywords))
         return NULL;
     if (!arguments)
-        return dump_stage(plan, NULL, stage, after_each);
+        return dump_stage(plan->function, NULL, stage, after_each);
     struct frame frame;
     bool bound = open_frame(&frame, plan, arguments, keywords);
-    PyObject *text = bound ? dump_stage(plan, frame.binding.arrays, stage, after_each) : NULL;
+    PyObject *text = bound ? dump_stage(plan->function, frame.binding.arrays, stage, after_each) : NULL;
     close_frame(&frame);
     return or_raise(text);
 }
@@ -155,6 +155,17 @@ static PyObject *write_library(struct plan *plan, PyObject *arguments) {
     lx_status status = lx_write_library(context, 1, &plan->function, &options);
     PyEval_RestoreThread(thread);
     return status ? raise_status(status) : Py_NewRef(Py_None);
+}
+
+static PyObject *export_model(struct plan *plan, PyObject *Py_UNUSED(nothing)) {
+    char *bytes;
+    size_t length;
+    lx_status status = lx_export(context, plan->function, &bytes, &length);
+    if (status)
+        return raise_status(status);
+    PyObject *model = PyBytes_FromStringAndSize(bytes, (Py_ssize_t)length);
+    lx_free_text(bytes);
+    return model;
 }
 
 static PyObject *versions(struct plan *plan, void *Py_UNUSED(closure)) {
@@ -216,6 +227,7 @@ bool add_plan(PyObject *module) {
     static PyMethodDef methods[] = {
         {"dump", (PyCFunction)dump, METH_VARARGS, NULL},
         {"writes", (PyCFunction)writes, METH_VARARGS, NULL},
+        {"export", (PyCFunction)export_model, METH_NOARGS, NULL},
         {"write_library", (PyCFunction)write_library, METH_VARARGS, NULL},
         {0},
     };

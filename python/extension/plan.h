@@ -13,6 +13,9 @@ PyObject *plan_create(lx_function *function, PyObject *library, PyObject *patter
  * and that nothing was done. `keywords` may be NULL. */
 PyObject *plan_run(PyObject *plan, PyObject *arguments, PyObject *keywords);
 
+/* lx_dump, as a str. */
+PyObject *dump_stage(lx_function *function, const lx_array *arguments, const char *stage, bool after_each);
+
 bool add_plan(PyObject *module);
 
 #endif

@@ -1,6 +1,6 @@
 """A lazy graph compiler for array indexing: `jit` turns a NumPy function into fused, threaded machine code."""
 
-from ._core import UnsupportedError, set_option
+from ._core import UnsupportedError, kernel_launches, set_option
 from ._core import version as __version__
 from ._jit import Jitted, jit, put
 from ._lazy import LazyArray, asarray
@@ -14,6 +14,7 @@ __all__ = [
     "__version__",
     "asarray",
     "jit",
+    "kernel_launches",
     "load",
     "put",
     "set_option",

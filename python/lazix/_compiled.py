@@ -65,6 +65,13 @@ class Compiled(_core.Dispatcher):
         plan.write_library(os.fsencode(to), stem, self.__doc__, architecture, cpu, DEVICES[target])
         return Path(to, f"lib{stem}.so")
 
+    def export(self, /, *args: Any, to: str | os.PathLike[str] | None = None, **kwargs: Any) -> bytes:
+        """An ONNX model with symbolic sizes, for the types and ranks of this call. With `to`, it is saved there."""
+        model = self._standalone_plan(args, kwargs).export()
+        if to is not None:
+            Path(to).write_bytes(model)
+        return model
+
     def _latest_plan(self) -> _core.Plan | None:
         return self._plans[0] if self._plans else None
 

@@ -8,8 +8,10 @@ from types import FunctionType
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar
 
 from . import _core
+from ._builder import leaves, refusal
 from ._capture import Capture
 from ._compiled import Compiled
+from ._foreign import is_tensor
 from ._lazy import LazyArray
 from ._pattern import call_patterns
 from ._place import Place, current_place
@@ -26,6 +28,10 @@ def _argument_names(function: Any, count: int) -> list[str]:
         parameters = []
     names = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
     return names[:count] + [f"argument_{n}" for n in range(len(names), count)]
+
+
+def _has_tensors(args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+    return any(map(is_tensor, args)) or any(map(is_tensor, leaves((args, kwargs))))
 
 
 class Jitted(Compiled, Generic[Parameters, Result]):
@@ -45,6 +51,22 @@ class Jitted(Compiled, Generic[Parameters, Result]):
     if TYPE_CHECKING:
 
         def __call__(self, *args: Parameters.args, **kwargs: Parameters.kwargs) -> Result: ...
+
+    @functools.cached_property
+    def _on_tensors(self) -> Any:
+        """Tensors go through torch.compile, so that the function keeps PyTorch's meaning."""
+        from .torch import TensorCalls
+
+        return TensorCalls(self.__wrapped__)
+
+    def _call_slowly(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        return self._on_tensors(*args, **kwargs) if _has_tensors(args, kwargs) else super()._call_slowly(args, kwargs)
+
+    def dump(self, /, *args: Any, stage: str = "optimized", after_each: bool = False, **kwargs: Any) -> str:
+        """A stage of compiling this call. Runs nothing, except that with tensors it runs once on copies of them."""
+        if _has_tensors(args, kwargs):
+            return str(self._on_tensors.dump(stage, after_each, args, kwargs))
+        return super().dump(*args, stage=stage, after_each=after_each, **kwargs)
 
     def _run_on_stand_ins(self, trace: Trace, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
         function = self.__wrapped__
@@ -119,6 +141,8 @@ def put(x: Any, index: Any, value: Any, unique: bool = False, drop: bool = False
     """`x[index] = value`. `unique` promises that no index repeats; `drop` skips indices that are out of range."""
     if isinstance(x, LazyArray):
         x._apply("lazix.put", x, index, value, unique=unique, drop=drop)
+    elif _has_tensors((x, index, value), {}):
+        raise refusal("lazix.put does not take torch tensors", "Write x[index] = value in a compiled function")
     else:
         _compiled_put(x, index, value, unique=unique, drop=drop)
 
