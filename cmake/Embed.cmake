@@ -51,7 +51,8 @@ function(embed_runtime architecture compiler objcopy)
 endfunction()
 
 # These leave vectorising to the compiler.
-set_source_files_properties(src/runtime/sort_avx512.c src/runtime/sort_portable.c PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(src/runtime/sort_avx2.c src/runtime/sort_avx512.c src/runtime/sort_portable.c
+                            PROPERTIES COMPILE_OPTIONS -O3)
 
 foreach(architecture x86_64 aarch64)
     if(architecture STREQUAL CMAKE_SYSTEM_PROCESSOR)

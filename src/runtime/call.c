@@ -118,7 +118,8 @@ static int64_t sort(struct call *call, int64_t type, const void *keys, void *out
                     int64_t limit, int64_t positions) {
     struct invocation *invocation = invocation_of(call);
     invocation->launches++;
-    if (sort_rows(invocation->host, &(struct sort){(lx_type)type, keys, out, rows, length, limit, positions != 0}))
+    if (sort_rows(invocation->host, processor_level(),
+                  &(struct sort){(lx_type)type, keys, out, rows, length, limit, positions != 0}))
         return LX_OK;
     return invocation_fail(invocation, LX_MEMORY_ERROR, "unable to allocate room to sort {} elements", &length);
 }

@@ -317,11 +317,20 @@ static void plan_memory(struct job *job) {
         job->scratch_bytes += job->room + whole_lines((row->limit + 1) * 8);
 }
 
-bool sort_rows(const lx_host *host, const struct sort *sort) {
+static const struct sort_steps *steps_for(enum processor_level level) {
+#ifdef __x86_64__
+    if (level != LEVEL_BASELINE)
+        return level == LEVEL_AVX512 ? &avx512_sort_steps : &avx2_sort_steps;
+#endif
+    (void)level;
+    return &portable_sort_steps;
+}
+
+bool sort_rows(const lx_host *host, enum processor_level level, const struct sort *sort) {
     if (sort->rows <= 0 || sort->limit <= 0)
         return true;
     struct job job = {.sort = sort,
-                      .model = {.sorter = {best_sort_steps(), host, 1},
+                      .model = {.sorter = {steps_for(level), host, 1},
                                 .format = format_of(sort->type),
                                 .is_complex = is_complex(sort->type),
                                 .length = sort->length,

@@ -2,6 +2,8 @@
 #ifndef LAZIX_RUNTIME_SORT_H
 #define LAZIX_RUNTIME_SORT_H
 
+#include "runtime/processor.h"
+
 #include <lazix/array.h>
 #include <stdbool.h>
 
@@ -15,6 +17,6 @@ struct sort {
 };
 
 /* Returns false if there is no memory for it. `host` may be NULL. */
-bool sort_rows(const lx_host *host, const struct sort *sort);
+bool sort_rows(const lx_host *host, enum processor_level level, const struct sort *sort);
 
 #endif

@@ -36,16 +36,16 @@ struct sort_steps {
     void (*minima)(struct key_format format, const void *keys, void *words, int64_t groups);
     void (*pack)(struct packing packing, const void *ranks, void *words, int64_t begin, int64_t end);
     void (*mask)(const void *words, void *positions, int64_t count, uint64_t mask);
-    /* Copies the words below the pivot to the start of `to` and the rest to its end, and counts the first kind. */
+    /* Copies the words below the pivot to the start of `to` and the rest to its end, and counts the first kind.
+     * There are more than 32. */
     int64_t (*partition)(int size, const void *from, void *to, int64_t count, uint64_t pivot);
     /* Sorts at most `leaf_bytes` into `to`, which is `from` or `spare`. */
     void (*leaf)(int size, void *from, void *spare, void *to, int64_t count);
     int64_t leaf_bytes;
 };
 
-extern const struct sort_steps portable_sort_steps;
-/* The fastest that this processor can run. */
-const struct sort_steps *best_sort_steps(void);
+/* The last two exist only on x86-64. */
+extern const struct sort_steps portable_sort_steps, avx2_sort_steps, avx512_sort_steps;
 
 typedef uint64_t word64 __attribute__((aligned(1), may_alias));
 typedef uint32_t word32 __attribute__((aligned(1), may_alias));
