@@ -7,9 +7,20 @@ endif()
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
 if(check_FOUND AND unit_sources)
-    add_executable(unit_tests ${unit_sources})
-    target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
-    target_link_libraries(unit_tests PRIVATE lazix_objects PkgConfig::check)
+    # The library as one object, whose allocations (but not LLVM's) unit/allocation.c can fail.
+    set(renames malloc calloc realloc strndup mmap)
+    list(TRANSFORM renames REPLACE ".+" "--redefine-sym=\\0=failing_\\0")
+    add_custom_command(
+        OUTPUT tested.o
+        COMMAND ${CMAKE_LINKER} -r -o tested.o $<TARGET_OBJECTS:lazix_objects>
+        COMMAND ${CMAKE_OBJCOPY} ${renames} tested.o
+        DEPENDS lazix_objects $<TARGET_OBJECTS:lazix_objects>
+        COMMAND_EXPAND_LISTS VERBATIM)
+    add_executable(unit_tests ${unit_sources} ${CMAKE_CURRENT_BINARY_DIR}/tested.o)
+    target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+    target_compile_definitions(unit_tests PRIVATE $<$<BOOL:${LAZIX_SANITIZE}>:LAZIX_SANITIZED>)
+    target_link_libraries(unit_tests PRIVATE $<TARGET_PROPERTY:lazix_objects,INTERFACE_LINK_LIBRARIES> PkgConfig::check)
+    target_link_options(unit_tests PRIVATE LINKER:--gc-sections)
     add_dependencies(test_programs unit_tests)
     add_test(NAME unit COMMAND unit_tests)
 else()
