@@ -224,11 +224,11 @@ static struct tensor widened(struct exporter *exporter, enum op op, struct tenso
     struct tensor x[3] = {operands.items[0]};
     for (int i = op == OP_SELECT; i < operands.count; i++)
         x[i] = cast(exporter, operands.items[i], wide);
-    struct tensor result = element(exporter, op, (struct tensors){operands.count, x});
+    struct tensor result = export_element(exporter, op, (struct tensors){operands.count, x});
     return compares(op) ? result : cast(exporter, result, operands.items[operands.count - 1].type);
 }
 
-struct tensor element(struct exporter *exporter, enum op op, struct tensors operands) {
+struct tensor export_element(struct exporter *exporter, enum op op, struct tensors operands) {
     const struct tensor *x = operands.items;
     lx_type type = x[operands.count - 1].type;
     if (is_complex(type) || op == OP_COMPLEX)
@@ -252,5 +252,5 @@ struct tensor element(struct exporter *exporter, enum op op, struct tensors oper
 struct tensor operation(struct exporter *exporter, enum op op, lx_type type, struct tensors operands) {
     if (op == OP_CAST)
         return cast(exporter, operands.items[0], type);
-    return op == OP_BITCAST ? bitcast(exporter, operands.items[0], type) : element(exporter, op, operands);
+    return op == OP_BITCAST ? bitcast(exporter, operands.items[0], type) : export_element(exporter, op, operands);
 }

@@ -22,7 +22,7 @@ struct exporter {
 /* These need `exporter` in scope. */
 #define EMIT(type, spelling, ...) write_node(&exporter->writer, spelling, type, TENSORS(__VA_ARGS__), 1)
 #define FORMAT(...) arena_format(exporter->writer.arena, __VA_ARGS__)
-#define APPLY(op, ...) element(exporter, op, TENSORS(__VA_ARGS__))
+#define APPLY(op, ...) export_element(exporter, op, TENSORS(__VA_ARGS__))
 #define NUMBER(type, value) number(exporter, type, value)
 #define SIZE(expr) expression(exporter, expr, 0)
 #define SHAPE(...) ((struct exprs){COUNT(((struct expr *[]){__VA_ARGS__})), (struct expr *[]){__VA_ARGS__}})
@@ -56,7 +56,7 @@ struct exprs with_size(struct exporter *exporter, struct exprs shape, int axis, 
 struct tensor cast(struct exporter *exporter, struct tensor x, lx_type type);
 struct tensor bitcast(struct exporter *exporter, struct tensor x, lx_type type);
 /* Any operation but those two, with NumPy's meaning. */
-struct tensor element(struct exporter *exporter, enum op op, struct tensors operands);
+struct tensor export_element(struct exporter *exporter, enum op op, struct tensors operands);
 /* Any at all, giving `type`. */
 struct tensor operation(struct exporter *exporter, enum op op, lx_type type, struct tensors operands);
 struct tensor is_nan(struct exporter *exporter, struct tensor x);
