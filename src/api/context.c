@@ -1,5 +1,7 @@
 #include "api/context.h"
 
+#include "codegen/codegen.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -48,11 +50,16 @@ const char *lx_version(void) {
     return LAZIX_VERSION;
 }
 
+static void check_target(void *target) {
+    target_vector_bytes(*(struct target *)target);
+}
+
 static lx_status set_option(struct options *options, const char *option, const char *value) {
     if (!strcmp(option, "cpu")) {
-        if (strlen(value) >= CPU_NAME_SIZE)
-            return report(LX_VALUE_ERROR, "unknown processor '%s'", value);
-        strncpy(options->cpu, strcmp(value, "native") != 0 ? value : "", CPU_NAME_SIZE - 1);
+        struct target target = {.cpu = *value && strcmp(value, "native") != 0 ? value : NULL};
+        if (target.cpu && attempt(check_target, &target))
+            return LX_VALUE_ERROR;
+        strncpy(options->cpu, target.cpu ? value : "", CPU_NAME_SIZE - 1);
     } else if (!strcmp(option, "passes")) {
         if (strcmp(value, "on") != 0 && strcmp(value, "off") != 0)
             return report(LX_VALUE_ERROR, "the option 'passes' is 'on' or 'off', not '%s'", value);
@@ -71,7 +78,7 @@ lx_context *lx_context_create(void) {
     }
     pthread_mutex_init(&context->lock, NULL);
     const char *cpu = getenv("LAZIX_CPU"), *passes = getenv("LAZIX_PASSES");
-    set_option(&context->options, "cpu", cpu ? cpu : "");
+    strncpy(context->options.cpu, cpu && strcmp(cpu, "native") != 0 ? cpu : "", CPU_NAME_SIZE - 1); /* checked on use */
     set_option(&context->options, "passes", passes ? passes : "on");
     return context;
 }

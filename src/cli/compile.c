@@ -1,6 +1,7 @@
 /* lazix compile */
 #include "cli/job.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* The file's name, less its folder and extension. */
@@ -34,11 +35,15 @@ void command_compile(const struct job *job) {
         }
     if (!count)
         job_function(job);
+    bool linked;
     lx_library_options options = {.directory = job->output,
                                   .stem = stem_of(job->file),
                                   .architecture = job->architecture,
                                   .cpu = job->cpu,
                                   .device = job->target,
-                                  .comments = comments};
+                                  .comments = comments,
+                                  .linked = &linked};
     quit_unless_ok(job->context, lx_write_library(job->context, count, functions, &options));
+    if (!linked)
+        fprintf(stderr, "lazix: warning: %s\n", lx_message(job->context));
 }

@@ -1,0 +1,136 @@
+"""What `lazix compile` writes, used from C and C++."""
+
+import platform
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import lazix
+import numpy as np
+import pytest
+
+HERE = Path(__file__).parent
+FILES = ["libpipeline.a", "libpipeline.so", "pipeline.h"]
+STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror", "-Wno-unused-value", "-I."]
+OTHER = "def put(x: i32[N]):\n    return -x\n"
+on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
+
+
+def output(folder, *command):
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def compile_both(lazix_command, folder, *options):
+    shutil.copy(HERE / "pipeline.lx", folder)
+    (folder / "other.lx").write_text(OTHER)
+    for source in ("pipeline.lx", "other.lx"):
+        output(folder, lazix_command, "compile", source, "-o", ".", *options)
+    return folder
+
+
+def link_host(folder, *compiler):
+    output(folder, *compiler, *STRICT, HERE / "host.c", "-xnone", "libpipeline.a", "libother.a", "-lm", "-o", "host")
+    return folder / "host"
+
+
+@pytest.fixture(scope="module")
+def built(lazix_command, tmp_path_factory):
+    return compile_both(lazix_command, tmp_path_factory.mktemp("my libraries"))
+
+
+@pytest.mark.parametrize("compiler", [("cc", "-std=c99"), ("c++", "-std=c++11", "-xc++"), ("cc", "-static")])
+def test_two_archives_link_into_one_program(built, compiler):
+    assert output(built, link_host(built, *compiler)) == ""
+
+
+def test_two_shared_libraries_link_into_one_program(built):
+    output(built, "cc", *STRICT, HERE / "host.c", "-L.", "-lpipeline", "-lother", "-Wl,-rpath,$ORIGIN", "-o", "shared")
+    assert output(built, "./shared") == ""
+
+
+def test_a_library_is_small_and_needs_only_libc(built):
+    assert all((built / name).stat().st_size < 500_000 for name in FILES)
+    needed = re.findall(r"NEEDED +(\S+)", output(built, "objdump", "-p", "libpipeline.so"))
+    assert all(name.startswith(("libc.so", "libm.so", "ld-linux")) for name in needed)
+    exported = output(built, "nm", "--dynamic", "--defined-only", "--just-symbols", "libpipeline.so").split()
+    assert [name for name in exported if not name.startswith("pipeline_")] == ["lazix_library"]
+
+
+def test_the_header_documents_each_function(built):
+    header = (built / "pipeline.h").read_text()
+    assert " * The values above a threshold, in order, and how many there are.\n" in header
+    assert " *   x: f64[N], written to\n" in header
+    assert "lx_status pipeline_above(const lx_array *x, double least, lx_array *result0, lx_array *result1," in header
+
+
+def test_the_same_input_gives_the_same_bytes(built, lazix_cli, tmp_path):
+    lazix_cli("compile", built / "pipeline.lx", "-o", "else/where")
+    assert [name for name in FILES if (built / name).read_bytes() != (tmp_path / "else/where" / name).read_bytes()] == []
+
+
+@on_x86
+@pytest.mark.parametrize("cpu", ["qemu64", "Haswell"])
+def test_code_is_chosen_for_the_processor(built, cpu):
+    assert output(built, "qemu-x86_64", "-cpu", cpu, link_host(built, "cc")) == ""
+
+
+@on_x86
+def test_cpu_narrows_the_choice(lazix_cli, tmp_path):
+    def widest(*options):
+        (tmp_path / "other.lx").write_text(OTHER)
+        lazix_cli("compile", "other.lx", "-o", ".", *options)
+        kernels = output(tmp_path, "objdump", "-d", "libother.a").rpartition("file format")[0]  # less the runtime
+        return max(re.findall("%([xyz])mm", kernels))
+
+    assert [widest(), widest("--cpu", "x86-64-v3"), widest("--cpu", "x86-64")] == ["z", "y", "x"]
+
+
+def test_aarch64_runs_under_qemu(lazix_command, tmp_path):
+    compile_both(lazix_command, tmp_path, "--arch", "aarch64")
+    assert output(tmp_path, "qemu-aarch64", link_host(tmp_path, "aarch64-linux-gnu-gcc", "-static")) == ""
+    assert "AArch64" in output(tmp_path, "readelf", "-h", "libpipeline.so")
+
+
+def test_the_archive_needs_no_tools(built, lazix_cli, tmp_path):
+    warning = lazix_cli("compile", built / "other.lx", "-o", ".", env={"PATH": str(tmp_path)}).stderr
+    assert "libother.so was not written" in warning
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["libother.a", "other.h"]
+    assert (tmp_path / "libother.a").read_bytes() == (built / "libother.a").read_bytes()
+
+
+@pytest.mark.parametrize(("option", "value"), [("--cpu", "abacus"), ("--arch", "vax")])
+def test_an_unknown_target_writes_nothing(built, lazix_cli, tmp_path, option, value):
+    done = lazix_cli("compile", built / "other.lx", "-o", "out", option, value, status=None)
+    assert done.returncode in (1, 2)
+    assert value in done.stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_rewritten_library_is_loaded_anew(lazix_cli, tmp_path):
+    loaded = []
+    for amount in (1, 2):
+        (tmp_path / "3 add-on.lx").write_text(f"def add(x: i64[N]):\n    return x + {amount}\n")
+        lazix_cli("compile", "3 add-on.lx", "-o", ".", "--cpu", "native")
+        loaded.append(lazix.load(tmp_path / "lib3 add-on.so"))
+    assert [add(np.arange(2)).tolist() for add in loaded] == [[1, 2], [2, 3]]
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [("long lazix_library[8] = {999};", "has ABI version 999"), ("int unrelated;", "not a library that lazix compiled")],
+)
+def test_another_library_is_refused(tmp_path, source, words):
+    (tmp_path / "other.c").write_text(source)
+    output(tmp_path, "cc", "-shared", "-fPIC", "other.c", "-o", "libother.so")
+    with pytest.raises(ValueError, match=words):
+        lazix.load(tmp_path / "libother.so")
+
+
+@pytest.mark.parametrize("kept", [0, 10, 5000])
+def test_a_truncated_library_is_refused(built, tmp_path, kept):
+    (tmp_path / "libcut.so").write_bytes((built / "libother.so").read_bytes()[:kept])
+    with pytest.raises(OSError, match=r"libcut\.so"):
+        lazix.load(tmp_path / "libcut.so")
