@@ -11,7 +11,7 @@ with_lazix := LAZIX_BUILD=$(abspath $(BUILD)) PYTHONPATH=$(abspath $(BUILD))/pyt
 sanitized := $(BUILD)/sanitized
 c_files = $(shell find $(wildcard include src tests bench examples python) -name '*.[ch]')
 
-.PHONY: all install demo refresh bench-c test test-python test-sanitized python lint format clean
+.PHONY: all install demo refresh bench-c bench-frameworks test test-python test-torch test-sanitized python lint format clean
 
 all:
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
@@ -37,7 +37,12 @@ python:
 	$(MAKE) all CMAKE_FLAGS="-DLAZIX_PYTHON=ON -DPython_EXECUTABLE=$(python) $(CMAKE_FLAGS)"
 
 test-python:
-	$(with_lazix) $(python) -m pytest -q -n $(JOBS) --durations 5 tests
+	$(with_lazix) $(python) -m pytest -q -n $(JOBS) --durations 5 tests --ignore tests/pytorch
+
+# The PyTorch back end. Its packages take gigabytes, so `test` leaves it out.
+test-torch: python
+	@$(MAKE) $(VENV)/tests/pytorch.installed
+	$(with_lazix) $(python) -m pytest -q -n $(JOBS) tests/pytorch
 
 # Rewrites the expected part of each test in tests/text, for review with git diff.
 refresh: python
@@ -46,6 +51,11 @@ refresh: python
 bench-c: python
 	cmake --build $(BUILD) --target bench_copies
 	$(BUILD)/bench_copies $$($(python) bench/c/time_numpy.py)
+
+# The PyTorch back end beside torch.compile's default, and imported models beside ONNX Runtime.
+bench-frameworks: python
+	@$(MAKE) $(VENV)/tests/pytorch.installed
+	$(with_lazix) $(python) bench/race.py --who backend inductor imported onnxruntime $(BENCH_FLAGS)
 
 # The unit tests and a short run of each fuzzer, under ASan and UBSan.
 test-sanitized:
@@ -72,7 +82,7 @@ $(VENV)/%.installed: %/requirements.txt
 	@echo "Installing the Python packages of $< into $(VENV)"
 	test -x $(python) || $(PYTHON) -m venv $(VENV)
 	$(python) -m pip install --quiet --disable-pip-version-check --no-compile -r $<
-	touch $@
+	mkdir -p $(@D) && touch $@
 
 clean:
 	rm -rf $(BUILD)
