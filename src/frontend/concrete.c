@@ -1,0 +1,257 @@
+#include "frontend/concrete.h"
+
+#include "frontend/checks.h"
+#include "frontend/convert.h"
+#include "frontend/elementwise.h"
+#include "frontend/storage.h"
+#include "frontend/views.h"
+
+#include <string.h>
+
+enum { MAX_DEPTH = 256 };
+
+static struct expr *parameter_bits(lx_graph *builder, const struct node *parameter) {
+    return expr_symbol(builder->pool, (struct symbol){.kind = SYMBOL_INT, .number = parameter->number});
+}
+
+static bool is_python_argument(const struct node *node) {
+    return node->kind == NODE_PARAMETER && node->flags & (LX_WEAK | LX_SCALAR);
+}
+
+/* One element of a constant of integers, seen through a view, so that np.array([2, 3]) can be a shape. */
+static struct expr *constant_element(lx_graph *builder, const struct node *constant, struct exprs coordinates) {
+    struct expr *at = offset_of(builder->pool, coordinates, contiguous_strides(builder->pool, constant->shape, 1));
+    struct expr *count = exprs_product(builder->pool, constant->shape);
+    if (!is_constant(at) || at->value < 0 || at->value >= count->value)
+        return NULL;
+    int size = types[constant->type].size;
+    const char *element = (const char *)constant->data + at->value * size;
+    struct node *alone = graph_constant(builder->graph, constant->type, NO_AXES, element);
+    if (alone->type != LX_I64)
+        alone = graph_apply(builder->graph, OP_CAST, LX_I64, NO_AXES, alone, NULL, NULL);
+    int64_t number;
+    memcpy(&number, alone->data, sizeof number);
+    return constant->type == LX_BOOL ? expr_bool(builder->pool, number) : fixed(builder, number);
+}
+
+static struct expr *element_at(lx_graph *builder, struct node *node, struct exprs coordinates, int depth);
+
+static struct expr *applied_at(lx_graph *builder, struct node *node, struct exprs coordinates, int depth) {
+    struct expr *operands[3] = {0};
+    bool exact = node->op == OP_MIN || node->op == OP_MAX || node->op == OP_SELECT || node->op == OP_CAST ||
+                 node->op == OP_ADD || node->op == OP_SUBTRACT || node->op == OP_MULTIPLY || node->type == LX_BOOL;
+    if (!exact || (node->type != LX_I64 && node->type != LX_BOOL))
+        return NULL;
+    for (int i = 0; i < node->count; i++) {
+        struct node *operand = node->operands[i];
+        struct exprs at = map_at(builder->pool, map_broadcast(builder->pool, operand->shape, node->shape), coordinates);
+        if (!(operands[i] = element_at(builder, operand, at, depth + 1)))
+            return NULL;
+    }
+    if (node->op == OP_CAST)
+        return node->type == LX_BOOL && operands[0]->type != LX_BOOL ? expr_not(equals(operands[0], 0))
+                                                                     : expr_cast(operands[0], node->type);
+    return expr_apply(node->op, node->type, operands[0], operands[1], operands[2]);
+}
+
+static struct expr *find_element(lx_graph *builder, struct node *node, struct exprs coordinates, int depth) {
+    if (node->kind == NODE_INDEX)
+        return expr_at(node->expr, coordinates);
+    if (node->kind == NODE_CONSTANT && types[node->type].class <= CLASS_UNSIGNED && node->type != LX_U64)
+        return constant_element(builder, node, coordinates);
+    if (is_python_argument(node) && node->type == LX_I64)
+        return parameter_bits(builder, node);
+    if (is_python_argument(node) && node->type == LX_BOOL)
+        return expr_not(equals(expr_cast(parameter_bits(builder, node), LX_I64), 0));
+    if (node->kind == NODE_VIEW)
+        return element_at(builder, node->operands[0], map_at(builder->pool, node->map, coordinates), depth + 1);
+    if (node->kind == NODE_PIECEWISE) {
+        struct expr *first = expr_at(node->expr, coordinates);
+        return is_constant(first) ? element_at(builder, node->operands[!first->value], coordinates, depth + 1) : NULL;
+    }
+    return node->kind == NODE_APPLY ? applied_at(builder, node, coordinates, depth) : NULL;
+}
+
+/* An integer or bool element as an expression, or NULL if it has to be computed or loaded. */
+static struct expr *element_at(lx_graph *builder, struct node *node, struct exprs coordinates, int depth) {
+    if (depth > MAX_DEPTH)
+        return NULL;
+    const void *key[LX_MAX_RANK + 1] = {node};
+    for (int axis = 0; axis < coordinates.count; axis++)
+        key[axis + 1] = coordinates.items[axis];
+    void **known = table_slot(&builder->expressions, (const void *)key, sizeof *key * (size_t)(coordinates.count + 1));
+    if (!*known) {
+        struct expr *found = find_element(builder, node, coordinates, depth);
+        *known = found ? (void *)found : node;
+    }
+    return *known == node ? NULL : *known;
+}
+
+/* A rank-0 value of type i64 or bool. */
+static struct expr *as_expression(lx_value *value) {
+    lx_graph *builder = value->builder;
+    struct expr *expr = value->expr ? value->expr : element_at(builder, contents(value), NO_AXES, 0);
+    if (expr)
+        return expr;
+    expr = graph_value(builder->graph, contents(as_type(value, LX_I64)), false);
+    return value->type == LX_BOOL ? expr_not(equals(expr, 0)) : expr;
+}
+
+bool is_index(const lx_value *value) {
+    bool python_bool = value->kind == LX_KIND_NUMBER && value->type == LX_BOOL;
+    return is_numeric(value) && rank_of(value) == 0 && (is_integer(value->type) || python_bool);
+}
+
+struct expr *as_index(lx_value *value) {
+    lx_graph *builder = value->builder;
+    if (!is_index(value) && value->kind == LX_KIND_ARRAY)
+        fail(LX_TYPE_ERROR, "only integer scalar arrays can be converted to a scalar index");
+    if (!is_index(value))
+        fail(LX_TYPE_ERROR, "'%s' object cannot be interpreted as an integer", python_type_name(value));
+    if (value->wide)
+        return fixed(builder, value->wide < 0 ? INT64_MIN : INT64_MAX);
+    if (value->expr)
+        return expr_cast(value->expr, LX_I64);
+    if (value->type == LX_U64)
+        value = apply_binary(OP_MIN, as_array(value), make_int(builder, INT64_MAX));
+    return as_expression(as_type(value, LX_I64));
+}
+
+lx_value *only_element(lx_value *value, lx_status status, const char *message) {
+    if (value->kind == LX_KIND_NUMBER)
+        return value;
+    value = as_array(value);
+    require(value->builder, equals(element_count(value), 1), status, "%s", message);
+    while (rank_of(value))
+        value = pick_axis(value, 0, fixed(value->builder, 0));
+    return value;
+}
+
+struct expr *truth_of(lx_value *value) {
+    struct pool *pool = value->builder->pool;
+    if (value->expr)
+        return value->type == LX_BOOL ? value->expr : expr_not(equals(value->expr, 0));
+    if (is_sequence(value))
+        return expr_bool(pool, value->count > 0);
+    if (value->kind == LX_KIND_STRING)
+        return expr_bool(pool, *value->string);
+    if (!is_numeric(value) || value->wide)
+        return expr_bool(pool, value->kind != LX_KIND_NONE);
+    value = only_element(value, LX_VALUE_ERROR,
+                         "The truth value of an array that does not have exactly one element is ambiguous. "
+                         "Use a.any() or a.all()");
+    return as_expression(as_type(value, LX_BOOL));
+}
+
+/* Folding under the examples */
+
+struct folder {
+    struct rewriter rewriter;
+    lx_graph *builder;
+    struct table nodes;
+    int depth;
+};
+
+static _Noreturn void refuse_data(void) {
+    fail(LX_UNSUPPORTED, "this value decides what is compiled (a branch, an axis, a count of results), but depends on "
+                         "the contents of an array; use np.where or a mask, or pass it as a Python number");
+}
+
+static const lx_array *examples_of(lx_graph *builder) {
+    if (builder->lacks_examples)
+        fail(LX_UNSUPPORTED, "this value decides what is compiled (a branch, an axis, a count of results), but is not "
+                             "known until the call; write it as a constant, or give the arguments");
+    return builder->examples.items;
+}
+
+static int64_t fold_expr(struct folder *folder, struct expr *expr);
+
+static struct node *fold_argument(lx_graph *builder, struct node *parameter) {
+    if (types[parameter->type].size != sizeof(int64_t) || is_complex(parameter->type))
+        refuse_data();
+    int64_t bits = settle_int(builder, parameter_bits(builder, parameter));
+    return graph_constant(builder->graph, parameter->type, NO_AXES, &bits);
+}
+
+/* The constant that a rank-0 node is, for arguments whose numbers are the examples'. */
+static struct node *fold_node(struct folder *folder, struct node *node) {
+    lx_graph *builder = folder->builder;
+    void **known = table_at(&folder->nodes, node);
+    if (*known || node->kind == NODE_CONSTANT)
+        return *known ? *known : node;
+    if (++folder->depth > MAX_DEPTH)
+        fail(LX_UNSUPPORTED, "a number that decides what is compiled may take at most %d steps to compute", MAX_DEPTH);
+    struct expr *expr = node->type == LX_I64 || node->type == LX_BOOL ? element_at(builder, node, NO_AXES, 0) : NULL;
+    if (expr && !(expr->op == OP_SYMBOL && expr->uses & USES_DATA && expr->symbol.number == node->id)) {
+        int64_t number = fold_expr(folder, expr);
+        *known = contents(node->type == LX_BOOL ? make_bool(builder, number) : make_int(builder, number));
+    } else if (is_python_argument(node)) {
+        *known = fold_argument(builder, node);
+    } else if (node->kind == NODE_APPLY) {
+        struct node *operands[3] = {0};
+        for (int i = 0; i < node->count; i++)
+            operands[i] = fold_node(folder, node->operands[i]);
+        *known = graph_apply(builder->graph, node->op, node->type, NO_AXES, operands[0], operands[1], operands[2]);
+    }
+    if (!*known || ((struct node *)*known)->kind != NODE_CONSTANT)
+        refuse_data();
+    folder->depth--;
+    return *known;
+}
+
+static struct expr *fold_symbol(struct rewriter *rewriter, struct expr *expr) {
+    struct folder *folder = rewriter->closure;
+    if (!(expr->uses & USES_DATA))
+        return expr;
+    if (expr->op != OP_SYMBOL)
+        return NULL;
+    struct node *node = fold_node(folder, folder->builder->graph->nodes.items[expr->symbol.number]);
+    return constant_element(folder->builder, node, NO_AXES);
+}
+
+static int64_t fold_expr(struct folder *folder, struct expr *expr) {
+    lx_graph *builder = folder->builder;
+    expr = expr_rewrite(&folder->rewriter, expr);
+    if (is_constant(expr))
+        return expr->value;
+    int64_t number = expr_evaluate(expr, examples_of(builder));
+    graph_guard(builder->graph, expr->type != LX_BOOL ? equals(expr, number) : number ? expr : expr_not(expr));
+    return number;
+}
+
+static struct folder *make_folder(lx_graph *builder) {
+    struct folder *folder = NEW(&builder->arena, struct folder, 1);
+    *folder = (struct folder){.builder = builder, .nodes = {.arena = &builder->arena}};
+    folder->rewriter = (struct rewriter){builder->pool, fold_symbol, folder, {.arena = &builder->arena}};
+    return folder;
+}
+
+int64_t settle_int(lx_graph *builder, struct expr *expr) {
+    return is_constant(expr) ? expr->value : fold_expr(make_folder(builder), expr);
+}
+
+int64_t concrete_int(lx_value *value) {
+    return settle_int(value->builder, as_index(value));
+}
+
+bool concrete_truth(lx_value *value) {
+    return value && settle_int(value->builder, truth_of(value));
+}
+
+void concrete_element(lx_value *value, void *out) {
+    if (!is_numeric(value) || rank_of(value))
+        refuse_data();
+    memcpy(out, fold_node(make_folder(value->builder), contents(value))->data, (size_t)types[value->type].size);
+}
+
+int as_choice(lx_value *value, const char *parameter, const char *const *choices) {
+    struct text all = {.arena = &value->builder->arena};
+    for (int choice = 0; choices[choice]; choice++) {
+        if (value->kind == LX_KIND_STRING && strcmp(value->string, choices[choice]) == 0)
+            return choice;
+        text_print(&all, "%s'%s'", choice ? ", " : "", choices[choice]);
+    }
+    if (value->kind != LX_KIND_STRING)
+        fail(LX_TYPE_ERROR, "%s must be str, not %s", parameter, python_type_name(value));
+    fail(LX_VALUE_ERROR, "%s must be one of %s (got '%s')", parameter, all.chars, value->string);
+}

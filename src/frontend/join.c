@@ -1,0 +1,70 @@
+#include "frontend/join.h"
+
+#include "frontend/checks.h"
+#include "frontend/convert.h"
+#include "frontend/shapes.h"
+#include "frontend/storage.h"
+#include "frontend/views.h"
+
+lx_value *piecewise(struct expr *condition, lx_value *a, lx_value *b) {
+    if (is_constant(condition))
+        return snapshot(condition->value ? a : b, LX_KIND_ARRAY);
+    struct node *first = contents(a);
+    return make_array(a->builder, graph_piecewise(a->builder->graph, condition, first, contents(b)));
+}
+
+struct joining {
+    lx_value *const *arrays;
+    struct exprs starts, shape;
+    int axis;
+};
+
+/* Halving keeps the depth of the graph, and the tests made for each element, logarithmic. */
+static lx_value *join_range(const struct joining *joining, int begin, int end) {
+    struct exprs map = map_identity(joining->arrays[0]->builder->pool, joining->shape);
+    struct expr *position = map.items[joining->axis];
+    if (end - begin == 1) {
+        lx_value *array = joining->arrays[begin];
+        bool single = is_value(array->shape.items[joining->axis], 1);
+        map.items[joining->axis] = single ? fixed(array->builder, 0) : expr_subtract(position, joining->starts.items[begin]);
+        return remap(array, joining->shape, map);
+    }
+    int middle = (begin + end) / 2;
+    lx_value *first = join_range(joining, begin, middle);
+    return piecewise(expr_less(position, joining->starts.items[middle]), first, join_range(joining, middle, end));
+}
+
+lx_value *join_arrays(int count, lx_value *const *arrays, int axis) {
+    lx_graph *builder = arrays[0]->builder;
+    struct joining joining = {.arrays = arrays, .starts = exprs_create(builder->pool, count), .axis = axis};
+    struct expr *total = fixed(builder, 0);
+    for (int i = 0; i < count; i++) {
+        joining.starts.items[i] = total;
+        total = expr_add(total, arrays[i]->shape.items[axis]);
+    }
+    joining.shape = with_size(arrays[0]->shape, axis, total);
+    return join_range(&joining, 0, count);
+}
+
+lx_value *concatenate(int count, lx_value *const *arrays, int64_t axis, lx_type type) {
+    lx_graph *builder = arrays[0]->builder;
+    struct exprs first = arrays[0]->shape;
+    if (first.count == 0)
+        fail(LX_VALUE_ERROR, "zero-dimensional arrays cannot be concatenated");
+    int along = normal_axis(axis, first.count);
+    lx_value **parts = NEW(&builder->arena, lx_value *, count);
+    for (int i = 0; i < count; i++) {
+        struct exprs shape = arrays[i]->shape;
+        if (shape.count != first.count)
+            fail(LX_VALUE_ERROR,
+                 "all the input arrays must have same number of dimensions, but the array at index 0 has %d and the "
+                 "array at index %d has %d",
+                 first.count, i, shape.count);
+        require(builder, shapes_match(builder, first, with_size(shape, along, first.items[along])), LX_VALUE_ERROR,
+                "all the input array dimensions except for the concatenation axis must match exactly, but the array "
+                "at index 0 has shape %S and the array at index %d has shape %S",
+                first, i, shape);
+        parts[i] = as_type(arrays[i], type);
+    }
+    return join_arrays(count, parts, along);
+}
