@@ -114,7 +114,8 @@ static void locate(void *closure) {
 
 void lx_locate(lx_graph *graph, const char *file, int line, const char *text) {
     if (graph && graph->status == LX_OK)
-        stick(graph, attempt(locate, &(struct request){.name = file, .annotation = text, .number = line, .builder = graph}));
+        stick(graph,
+              attempt(locate, &(struct request){.name = file, .annotation = text, .number = line, .builder = graph}));
 }
 
 static lx_value *new_parameter(lx_graph *builder, const struct request *request) {
@@ -195,7 +196,8 @@ lx_value *lx_list(lx_graph *graph, int count, lx_value *const *items) {
 }
 
 static lx_value *new_call(lx_graph *builder, const struct request *request) {
-    return call_word(builder, request->name ? request->name : "NULL", request->count, request->values, request->keywords);
+    return call_word(builder, request->name ? request->name : "NULL", request->count, request->values,
+                     request->keywords);
 }
 
 lx_value *lx_call(lx_graph *graph, const char *name, int count, lx_value *const *arguments,
@@ -237,4 +239,24 @@ static lx_value *settle(lx_graph *builder, const struct request *request) {
 lx_status lx_concrete(lx_graph *graph, lx_value *value, void *out) {
     lx_status status = lx_graph_status(graph);
     return status != LX_OK ? status : try_request(graph, &(struct request){settle, 1, &value, .out = out});
+}
+
+static lx_value *find_sharing(lx_graph *builder, const struct request *request) {
+    const lx_value *a = request->values[0], *b = request->values[1];
+    if (a->kind != LX_KIND_ARRAY || b->kind != LX_KIND_ARRAY)
+        return NULL;
+    const struct storage *memory[] = {a->storage, b->storage};
+    for (int i = 0; i < COUNT(memory); i++)
+        while (memory[i]->parent && (builder->lacks_examples || !is_known_on_entry(memory[i]->when)
+                                         ? !is_value(memory[i]->when, false)
+                                         : expr_evaluate(memory[i]->when, builder->examples.items)))
+            memory[i] = memory[i]->parent->storage;
+    *(bool *)request->out = memory[0] == memory[1];
+    return NULL;
+}
+
+bool lx_shares(lx_graph *graph, lx_value *first, lx_value *second) {
+    bool shares = false;
+    build(graph, (struct request){find_sharing, VALUES(first, second), .out = &shares});
+    return shares;
 }

@@ -83,7 +83,7 @@ void reject(lx_graph *builder, lx_status status, const char *format, ...) {
     fail(status, "%s", message.text.chars);
 }
 
-void require(lx_graph *builder, struct expr *condition, lx_status status, const char *format, ...) {
+void require_that(lx_graph *builder, struct expr *condition, lx_status status, const char *format, ...) {
     if (is_value(condition, true))
         return;
     va_list values;
@@ -106,7 +106,7 @@ void require_indices(lx_graph *builder, struct node *index, struct expr *size, s
 }
 
 void require_none(lx_value *faults, lx_status status, const char *message) {
-    require(faults->builder, expr_not(truth_of(reduce_all(OP_OR, faults))), status, "%s", message);
+    require_that(faults->builder, expr_not(truth_of(reduce_all(OP_OR, faults))), status, "%s", message);
 }
 
 void require_within(lx_value *array, struct expr *size, lx_status status, const char *message) {

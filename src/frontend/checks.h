@@ -9,7 +9,7 @@
 /* Fails now. Sizes in the message are those of the examples. */
 _Noreturn void reject(lx_graph *builder, lx_status status, const char *format, ...);
 /* Fails on each call for which `condition` does not hold. */
-void require(lx_graph *builder, struct expr *condition, lx_status status, const char *format, ...);
+void require_that(lx_graph *builder, struct expr *condition, lx_status status, const char *format, ...);
 /* Whenever `when` holds, requires each element to be an index into an axis of `size`. The format has %e twice, for the
  * element and the size, and no argument for either. */
 void require_indices(lx_graph *builder, struct node *index, struct expr *size, struct expr *when, const char *format,

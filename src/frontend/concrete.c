@@ -121,7 +121,7 @@ lx_value *only_element(lx_value *value, lx_status status, const char *message) {
     if (value->kind == LX_KIND_NUMBER)
         return value;
     value = as_array(value);
-    require(value->builder, equals(element_count(value), 1), status, "%s", message);
+    require_that(value->builder, equals(element_count(value), 1), status, "%s", message);
     while (rank_of(value))
         value = pick_axis(value, 0, fixed(value->builder, 0));
     return value;

@@ -18,7 +18,7 @@ bool is_constant_int(const lx_value *value, wide_int *number) {
     return value->wide || (value->expr && is_constant(value->expr));
 }
 
-struct expr *fits_type(lx_value *number, lx_type type) {
+struct expr *number_fits(lx_value *number, lx_type type) {
     lx_graph *builder = number->builder;
     wide_int low = lowest_integer(type), high = highest_integer(type), constant;
     if (is_constant_int(number, &constant))
@@ -41,7 +41,7 @@ static lx_value *cast_array(lx_value *array, lx_type type) {
 static void require_float_fits(lx_value *number, lx_type type) {
     lx_graph *builder = number->builder;
     lx_value *whole = apply_unary(OP_TRUNC, as_array(number));
-    require_none(is_nan(whole), LX_VALUE_ERROR, "cannot convert float NaN to integer");
+    require_none(nan_mask(whole), LX_VALUE_ERROR, "cannot convert float NaN to integer");
     lx_value *low = apply_binary(OP_LESS, whole, make_float(builder, (double)lowest_integer(type)));
     lx_value *high = apply_binary(OP_LESS_EQUAL, make_float(builder, (double)(highest_integer(type) + 1)), whole);
     require_none(apply_binary(OP_OR, low, high), LX_OVERFLOW_ERROR,
@@ -55,10 +55,11 @@ static lx_value *number_as_type(lx_value *number, lx_type type) {
     if (is_integer(type) && is_float(number->type))
         require_float_fits(number, type);
     else if (is_integer(type) && number->expr)
-        require(builder, fits_type(number, type), LX_OVERFLOW_ERROR, "Python integer %e out of bounds for %t",
-                expr_cast(number->expr, LX_I64), type);
+        require_that(builder, number_fits(number, type), LX_OVERFLOW_ERROR, "Python integer %e out of bounds for %t",
+                     expr_cast(number->expr, LX_I64), type);
     else if (is_integer(type))
-        require(builder, fits_type(number, type), LX_OVERFLOW_ERROR, "Python int too large to convert to %t", type);
+        require_that(builder, number_fits(number, type), LX_OVERFLOW_ERROR, "Python int too large to convert to %t",
+                     type);
     else if (number->wide)
         number = make_float(builder, (double)number->wide);
     else if (is_inexact(type) && is_integer(number->type))
@@ -130,8 +131,9 @@ static lx_value *sequence_as_type(lx_value *sequence, lx_type type) {
     for (int i = 0; i < sequence->count; i++) {
         lx_value *row = as_type(sequence->items[i], type);
         shape = i ? shape : row->shape;
-        require(builder, shapes_match(builder, shape, row->shape), LX_VALUE_ERROR,
-                "setting an array element with a sequence: the shapes %S and %S are inhomogeneous", shape, row->shape);
+        require_that(builder, shapes_match(builder, shape, row->shape), LX_VALUE_ERROR,
+                     "setting an array element with a sequence: the shapes %S and %S are inhomogeneous", shape,
+                     row->shape);
         rows[i] = insert_axes(row, axis_bit(0));
     }
     return join_arrays(sequence->count, rows, 0);
@@ -195,7 +197,7 @@ lx_value *zeros(lx_graph *builder, struct exprs shape, lx_type type) {
     return filled(builder, shape, type, make_int(builder, 0));
 }
 
-lx_value *positions(lx_graph *builder, struct expr *size, int axis, int rank) {
+lx_value *counting(lx_graph *builder, struct expr *size, int axis, int rank) {
     require_rank(rank);
     struct exprs shape = exprs_create(builder->pool, rank);
     for (int other = 0; other < rank; other++)

@@ -18,11 +18,11 @@ lx_value *as_sequence(lx_value *value);
 lx_value *filled(lx_graph *builder, struct exprs shape, lx_type type, lx_value *fill);
 lx_value *zeros(lx_graph *builder, struct exprs shape, lx_type type);
 /* 0, 1, ... size - 1, along one axis of an array of the given rank. */
-lx_value *positions(lx_graph *builder, struct expr *size, int axis, int rank);
+lx_value *counting(lx_graph *builder, struct expr *size, int axis, int rank);
 
 /* Whether a number is a Python int known while building, and if so which. */
 bool is_constant_int(const lx_value *value, wide_int *number);
 /* The condition that a Python int is within the range of an integer type. */
-struct expr *fits_type(lx_value *number, lx_type type);
+struct expr *number_fits(lx_value *number, lx_type type);
 
 #endif

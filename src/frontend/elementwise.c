@@ -44,13 +44,13 @@ lx_value *apply_where(lx_value *condition, lx_value *a, lx_value *b) {
 }
 
 lx_value *apply_bitcast(lx_value *a, lx_type type) {
-    return a->type == type ? snapshot(a, LX_KIND_ARRAY) : apply_node(OP_BITCAST, type, a, NULL, NULL);
+    return a->type == type ? detached(a, LX_KIND_ARRAY) : apply_node(OP_BITCAST, type, a, NULL, NULL);
 }
 
 lx_value *differs(lx_value *a, lx_value *b) {
     return apply_unary(OP_NOT, apply_binary(OP_EQUAL, a, b));
 }
 
-lx_value *is_nan(lx_value *a) {
+lx_value *nan_mask(lx_value *a) {
     return is_inexact(a->type) ? differs(a, a) : zeros(a->builder, a->shape, LX_BOOL);
 }

@@ -13,6 +13,6 @@ lx_value *apply_where(lx_value *condition, lx_value *a, lx_value *b);
 /* The same bits as another type of the same size. Neither is complex. */
 lx_value *apply_bitcast(lx_value *a, lx_type type);
 lx_value *differs(lx_value *a, lx_value *b);
-lx_value *is_nan(lx_value *a);
+lx_value *nan_mask(lx_value *a);
 
 #endif

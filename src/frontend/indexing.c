@@ -91,8 +91,7 @@ static struct expr *add_axis(struct subscript *subscript, struct expr *size) {
 
 static struct expr *add_index(struct subscript *subscript, lx_value *index, struct expr *size, int axis, bool mask) {
     struct expr *coordinate = add_axis(subscript, size);
-    subscript->indices[subscript->count++] =
-        (struct index){index, subscript->frame.count - 1, axis, mask};
+    subscript->indices[subscript->count++] = (struct index){index, subscript->frame.count - 1, axis, mask};
     return coordinate;
 }
 
@@ -102,16 +101,17 @@ static void add_mask(struct subscript *subscript, lx_value *mask, int axis) {
     struct exprs covered = exprs_slice(builder->pool, subscript->array->shape, axis, axis + rank_of(mask));
     for (int i = 0; i < covered.count; i++) {
         struct expr *size = mask->shape.items[i];
-        require(builder, expr_or(expr_equal(size, covered.items[i]), equals(size, 0)), LX_INDEX_ERROR,
-                "boolean index did not match indexed array along axis %d; size of axis is %e but size of "
-                "corresponding boolean axis is %e",
-                axis + i, covered.items[i], size);
+        require_that(builder, expr_or(expr_equal(size, covered.items[i]), equals(size, 0)), LX_INDEX_ERROR,
+                     "boolean index did not match indexed array along axis %d; size of axis is %e but size of "
+                     "corresponding boolean axis is %e",
+                     axis + i, covered.items[i], size);
     }
-    lx_value *index = covered.count ? flat_nonzero(mask)
-                                    : zeros(builder, SHAPE(builder, expr_cast(truth_of(mask), LX_I64)), LX_I64);
+    lx_value *index =
+        covered.count ? flat_nonzero(mask) : zeros(builder, SHAPE(builder, expr_cast(truth_of(mask), LX_I64)), LX_I64);
     struct expr *size = exprs_product(builder->pool, covered);
     struct expr *flat = add_index(subscript, index, size, axis, true);
-    struct exprs map = map_at(builder->pool, map_reshape(builder->pool, covered, SHAPE(builder, size)), SHAPE(builder, flat));
+    struct exprs map =
+        map_at(builder->pool, map_reshape(builder->pool, covered, SHAPE(builder, size)), SHAPE(builder, flat));
     for (int i = 0; i < covered.count; i++)
         subscript->map.items[axis + i] = map.items[i];
 }
@@ -155,8 +155,9 @@ static void broadcast_indices(struct subscript *subscript) {
         struct exprs before = subscript->index_shape, shape = subscript->indices[i].value->shape;
         struct expr *possible = expr_bool(builder->pool, true);
         subscript->index_shape = broadcast_shapes(builder, before, shape, &possible);
-        require(builder, possible, LX_INDEX_ERROR,
-                "shape mismatch: indexing arrays could not be broadcast together with shapes %S %S", before, shape);
+        require_that(builder, possible, LX_INDEX_ERROR,
+                     "shape mismatch: indexing arrays could not be broadcast together with shapes %S %S", before,
+                     shape);
     }
     require_rank(subscript->index_shape.count + subscript->frame.count - subscript->count);
 }
@@ -220,9 +221,9 @@ lx_value *get_item(lx_value *array, lx_value *index) {
     struct subscript *subscript = resolve(array, index);
     lx_value *view = view_of(array, subscript->frame, subscript->map);
     if (subscript->count == 0 && rank_of(view) == 0 && !subscript->ellipsis)
-        return snapshot(view, LX_KIND_SCALAR);
+        return detached(view, LX_KIND_SCALAR);
     if (subscript->count == 0)
-        return subscript->copies ? snapshot(view, LX_KIND_ARRAY) : view;
+        return subscript->copies ? detached(view, LX_KIND_ARRAY) : view;
     struct node **indices = checked_indices(subscript, true);
     struct node *source = contents(permute_axes(view, indexed_first(subscript)));
     struct node *node = graph_gather(builder->graph, source, subscript->count, indices, subscript->index_shape);
@@ -235,8 +236,8 @@ lx_value *get_item(lx_value *array, lx_value *index) {
 lx_value *fit_value(lx_value *value, lx_type type, struct exprs shape) {
     lx_graph *builder = value->builder;
     value = as_type(value, type);
-    require(builder, broadcasts_to(builder, value->shape, shape), LX_VALUE_ERROR,
-            "could not broadcast input array from shape %S into shape %S", value->shape, shape);
+    require_that(builder, broadcasts_to(builder, value->shape, shape), LX_VALUE_ERROR,
+                 "could not broadcast input array from shape %S into shape %S", value->shape, shape);
     return value;
 }
 

@@ -8,7 +8,7 @@
 
 lx_value *piecewise(struct expr *condition, lx_value *a, lx_value *b) {
     if (is_constant(condition))
-        return snapshot(condition->value ? a : b, LX_KIND_ARRAY);
+        return detached(condition->value ? a : b, LX_KIND_ARRAY);
     struct node *first = contents(a);
     return make_array(a->builder, graph_piecewise(a->builder->graph, condition, first, contents(b)));
 }
@@ -26,7 +26,8 @@ static lx_value *join_range(const struct joining *joining, int begin, int end) {
     if (end - begin == 1) {
         lx_value *array = joining->arrays[begin];
         bool single = is_value(array->shape.items[joining->axis], 1);
-        map.items[joining->axis] = single ? fixed(array->builder, 0) : expr_subtract(position, joining->starts.items[begin]);
+        map.items[joining->axis] =
+            single ? fixed(array->builder, 0) : expr_subtract(position, joining->starts.items[begin]);
         return remap(array, joining->shape, map);
     }
     int middle = (begin + end) / 2;
@@ -42,7 +43,7 @@ lx_value *join_arrays(int count, lx_value *const *arrays, int axis) {
         joining.starts.items[i] = total;
         total = expr_add(total, arrays[i]->shape.items[axis]);
     }
-    joining.shape = with_size(arrays[0]->shape, axis, total);
+    joining.shape = resized(arrays[0]->shape, axis, total);
     return join_range(&joining, 0, count);
 }
 
@@ -60,10 +61,11 @@ lx_value *concatenate(int count, lx_value *const *arrays, int64_t axis, lx_type 
                  "all the input arrays must have same number of dimensions, but the array at index 0 has %d and the "
                  "array at index %d has %d",
                  first.count, i, shape.count);
-        require(builder, shapes_match(builder, first, with_size(shape, along, first.items[along])), LX_VALUE_ERROR,
-                "all the input array dimensions except for the concatenation axis must match exactly, but the array "
-                "at index 0 has shape %S and the array at index %d has shape %S",
-                first, i, shape);
+        require_that(
+            builder, shapes_match(builder, first, resized(shape, along, first.items[along])), LX_VALUE_ERROR,
+            "all the input array dimensions except for the concatenation axis must match exactly, but the array "
+            "at index 0 has shape %S and the array at index %d has shape %S",
+            first, i, shape);
         parts[i] = as_type(arrays[i], type);
     }
     return join_arrays(count, parts, along);

@@ -14,9 +14,9 @@ lx_value *python_number(lx_value *value) {
     if (value->kind == LX_KIND_NUMBER)
         return value;
     if (is_inexact(value->type))
-        return snapshot(as_type(value, is_float(value->type) ? LX_F64 : LX_C128), LX_KIND_NUMBER);
+        return detached(as_type(value, is_float(value->type) ? LX_F64 : LX_C128), LX_KIND_NUMBER);
     uint64_t large;
-    if (value->type == LX_U64 && lx_value_constant(snapshot(value, LX_KIND_SCALAR), &large))
+    if (value->type == LX_U64 && lx_value_constant(detached(value, LX_KIND_SCALAR), &large))
         return make_int(value->builder, large);
     if (value->type == LX_U64)
         require_none(apply_int(OP_LESS, as_type(value, LX_I64), 0), LX_UNSUPPORTED,
@@ -86,8 +86,8 @@ static struct expr *within(struct expr *number, struct expr *limit) {
 static bool has_room(lx_graph *builder, struct expr *condition) {
     if (is_constant(condition) || (!builder->lacks_examples && is_known_on_entry(condition)))
         return settle_int(builder, condition);
-    require(builder, condition, LX_OVERFLOW_ERROR, "a Python int that is known only at run time must stay below 2^%d",
-            ROOMY_BITS);
+    require_that(builder, condition, LX_OVERFLOW_ERROR,
+                 "a Python int that is known only at run time must stay below 2^%d", ROOMY_BITS);
     return true;
 }
 
@@ -144,7 +144,7 @@ static struct expr *on_expressions(lx_graph *builder, enum ufunc ufunc, struct e
 static lx_value *on_integers(enum ufunc ufunc, lx_value *a, lx_value *b) {
     lx_graph *builder = a->builder;
     if (ufunc == UFUNC_left_shift || ufunc == UFUNC_right_shift)
-        require(builder, expr_not(is_negative(as_index(b))), LX_VALUE_ERROR, "negative shift count");
+        require_that(builder, expr_not(is_negative(as_index(b))), LX_VALUE_ERROR, "negative shift count");
     if (a->type == LX_BOOL && b->type == LX_BOOL && ufunc >= UFUNC_bitwise_and)
         return make_number(builder, expr_apply(ufunc_op(ufunc), LX_BOOL, a->expr, b->expr, NULL));
     struct expr *result = NULL;
@@ -162,12 +162,12 @@ static lx_value *compare(enum ufunc ufunc, lx_value *a, int64_t b) {
 static void require_real_power(lx_value *base, lx_value *exponent) {
     lx_graph *builder = base->builder;
     struct expr *pole = expr_and(compare(UFUNC_equal, base, 0)->expr, compare(UFUNC_less, exponent, 0)->expr);
-    require(builder, expr_not(pole), LX_ZERO_DIVISION_ERROR, "0.0 cannot be raised to a negative power");
+    require_that(builder, expr_not(pole), LX_ZERO_DIVISION_ERROR, "0.0 cannot be raised to a negative power");
     if (!is_float(exponent->type))
         return;
     struct expr *fractional = truth_of(apply_binary(OP_LESS, apply_unary(OP_FLOOR, exponent), exponent));
-    require(builder, expr_not(expr_and(compare(UFUNC_less, base, 0)->expr, fractional)), LX_UNSUPPORTED,
-            "a negative number to a fractional power is complex; use np.power");
+    require_that(builder, expr_not(expr_and(compare(UFUNC_less, base, 0)->expr, fractional)), LX_UNSUPPORTED,
+                 "a negative number to a fractional power is complex; use np.power");
 }
 
 static lx_value *on_floats(enum ufunc ufunc, lx_value *a, lx_value *b) {
@@ -198,7 +198,8 @@ static bool has_negative_exponent(lx_value *exponent) {
     struct expr *negative = is_negative(as_index(exponent));
     if (is_constant(negative) || (!builder->lacks_examples && is_known_on_entry(negative)))
         return settle_int(builder, negative);
-    require(builder, expr_not(negative), LX_UNSUPPORTED, "an int to a negative power is a float; write the base as one");
+    require_that(builder, expr_not(negative), LX_UNSUPPORTED,
+                 "an int to a negative power is a float; write the base as one");
     return false;
 }
 
@@ -210,7 +211,8 @@ lx_value *operate_on_numbers(enum ufunc ufunc, lx_value *a, lx_value *b) {
     if (ufunc == UFUNC_not_equal)
         return make_number(a->builder, expr_not(operate_on_numbers(UFUNC_equal, a, b)->expr));
     if (ufunc == UFUNC_divide || ufunc == UFUNC_floor_divide || ufunc == UFUNC_remainder)
-        require(a->builder, truth_of(b), LX_ZERO_DIVISION_ERROR, "division by zero");
+        require_that(a->builder, truth_of(b), LX_ZERO_DIVISION_ERROR, "division by zero");
     bool inexact = is_inexact(a->type) || is_inexact(b->type) || ufunc == UFUNC_divide;
-    return inexact || (ufunc == UFUNC_power && has_negative_exponent(b)) ? on_floats(ufunc, a, b) : on_integers(ufunc, a, b);
+    return inexact || (ufunc == UFUNC_power && has_negative_exponent(b)) ? on_floats(ufunc, a, b)
+                                                                         : on_integers(ufunc, a, b);
 }

@@ -91,8 +91,10 @@ static void read_annotated_type(const char *name, struct annotation *annotation)
         if (annotation->flags == LX_WEAK || strcmp(name, types[annotation->type].name) == 0)
             return;
     }
-    fail(LX_TYPE_ERROR, "'%s' is not a type; there are bool, i8 to i64, u8 to u64, f16, bf16, f32, f64, c64, c128, "
-                        "int, float and complex", name);
+    fail(LX_TYPE_ERROR,
+         "'%s' is not a type; there are bool, i8 to i64, u8 to u64, f16, bf16, f32, f64, c64, c128, "
+         "int, float and complex",
+         name);
 }
 
 static struct expr *annotated_size(lx_graph *builder, struct annotation *annotation, const char *name) {
@@ -132,7 +134,8 @@ static struct annotation read_annotation(lx_graph *builder, const char *text) {
         valid = size && (*at == ',' || *at == ']');
     }
     if (!valid || at[1 + strspn(at + 1, " \t")])
-        fail(LX_SYNTAX_ERROR, "cannot read the annotation '%s'; each size is a name or a number, as in f32[N, 3]", text);
+        fail(LX_SYNTAX_ERROR, "cannot read the annotation '%s'; each size is a name or a number, as in f32[N, 3]",
+             text);
     return annotation;
 }
 
@@ -146,7 +149,8 @@ static void require_example_fits(lx_graph *builder, const char *name, const stru
         fail(LX_TYPE_ERROR, "argument '%s' has type %s, but must have %s", name, types[example->type].numpy_name,
              types[annotation->type].numpy_name);
     if (example->rank != annotation->shape.count)
-        fail(LX_VALUE_ERROR, "argument '%s' has rank %d, but must have %d", name, example->rank, annotation->shape.count);
+        fail(LX_VALUE_ERROR, "argument '%s' has rank %d, but must have %d", name, example->rank,
+             annotation->shape.count);
     for (int axis = 0; axis < example->rank && !builder->lacks_examples; axis++) {
         long long wanted = expr_evaluate(annotation->shape.items[axis], builder->examples.items);
         if (wanted != example->shape[axis])
@@ -161,7 +165,8 @@ static void keep_example(lx_graph *builder, const lx_array *example) {
     lx_array kept = {0};
     if (example) {
         require_descriptor(example);
-        kept = (lx_array){example->data, example->type, example->rank, example->device, .flags = example->flags & ~LX_VIEW};
+        kept = (lx_array){example->data, example->type, example->rank, example->device,
+                          .flags = example->flags & ~LX_VIEW};
         memcpy(kept.shape, example->shape, sizeof *kept.shape * (size_t)kept.rank);
         memcpy(kept.strides, example->strides, sizeof *kept.strides * (size_t)kept.rank);
         if (!kept.rank && kept.flags & (LX_WEAK | LX_SCALAR) && kept.device == LX_CPU && kept.data)

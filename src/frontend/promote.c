@@ -80,13 +80,15 @@ enum casting as_casting(lx_value *value) {
 
 void require_cast(lx_graph *builder, lx_type from, lx_type to, enum casting casting) {
     if (!can_cast(from, to, casting))
-        reject(builder, LX_TYPE_ERROR, "Cannot cast array data from dtype('%t') to dtype('%t') according to the rule '%s'",
-               from, to, casting_names[casting]);
+        reject(builder, LX_TYPE_ERROR,
+               "Cannot cast array data from dtype('%t') to dtype('%t') according to the rule '%s'", from, to,
+               casting_names[casting]);
 }
 
 static bool names_type(const char *name, lx_type type) {
     static const char letters[] = "?bhilBHILe fdFD  ";
-    static const char *const python_names[LX_TYPE_COUNT] = {[LX_I64] = "int", [LX_F64] = "float", [LX_C128] = "complex"};
+    static const char *const python_names[LX_TYPE_COUNT] = {
+        [LX_I64] = "int", [LX_F64] = "float", [LX_C128] = "complex"};
     if (strcmp(name, types[type].numpy_name) == 0 || (python_names[type] && strcmp(name, python_names[type]) == 0))
         return true;
     name += *name == '<' || *name == '=' || *name == '|';

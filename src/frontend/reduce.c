@@ -21,10 +21,11 @@ static enum op for_type(enum op op, lx_type type) {
 lx_value *reduce_axes(enum op op, lx_value *array, uint64_t axes) {
     lx_graph *builder = array->builder;
     if (!axes)
-        return snapshot(array, LX_KIND_ARRAY);
+        return detached(array, LX_KIND_ARRAY);
     unsigned flags = axes & axis_bit(rank_of(array) - 1) ? 0 : REDUCE_IN_ORDER;
     struct node *source = widened(op, move_axes_last(array, axes));
-    struct node *node = graph_reduce(builder->graph, for_type(op, array->type), source, __builtin_popcountll(axes), flags);
+    struct node *node =
+        graph_reduce(builder->graph, for_type(op, array->type), source, __builtin_popcountll(axes), flags);
     return as_type(make_array(builder, node), array->type);
 }
 

@@ -122,7 +122,7 @@ static bool differ_only_by_ones(struct exprs from, struct exprs to) {
 }
 
 static lx_value *reshape_like(lx_value *parent, const struct node *like) {
-    return reshaped(parent, like->shape);
+    return reshaped_copy(parent, like->shape);
 }
 
 lx_value *reshape_array(lx_value *array, struct exprs shape, enum copying copying) {
@@ -130,7 +130,7 @@ lx_value *reshape_array(lx_value *array, struct exprs shape, enum copying copyin
     lx_graph *builder = array->builder;
     require_rank(shape.count);
     if (array->kind != LX_KIND_ARRAY)
-        array = snapshot(array, LX_KIND_ARRAY);
+        array = detached(array, LX_KIND_ARRAY);
     struct exprs map = map_reshape(builder->pool, array->shape, shape);
     if (copying != COPY_UNLESS_CONTIGUOUS && differ_only_by_ones(array->shape, shape))
         return view_of(array, shape, map);
@@ -143,8 +143,8 @@ lx_value *reshape_array(lx_value *array, struct exprs shape, enum copying copyin
         copying == COPY_UNLESS_CONTIGUOUS ? is_c_contiguous(array) : can_view(array, &runs, inner_counts);
     struct expr *certain = layout_is_certain(array);
     if (copying == COPY_NEVER)
-        require(builder, when, LX_VALUE_ERROR, "Unable to avoid creating a copy while reshaping %S to %S", array->shape,
-                shape);
+        require_that(builder, when, LX_VALUE_ERROR, "Unable to avoid creating a copy while reshaping %S to %S",
+                     array->shape, shape);
     when = expr_and(when, certain);
     if (copying == COPY_NEVER || is_value(when, true)) {
         lx_value *view = view_of(array, shape, map);
@@ -152,8 +152,8 @@ lx_value *reshape_array(lx_value *array, struct exprs shape, enum copying copyin
         return view;
     }
     if (is_value(when, false) && is_value(certain, true))
-        return in_c_order(reshaped(array, shape));
-    lx_value *linked = link_array(array, &lens, reshaped(array, shape), when, certain, layout);
+        return in_c_order(reshaped_copy(array, shape));
+    lx_value *linked = link_array(array, &lens, reshaped_copy(array, shape), when, certain, layout);
     return copying == COPY_UNLESS_CONTIGUOUS ? in_c_order(linked) : linked;
 }
 
@@ -184,8 +184,8 @@ struct exprs resolve_shape(lx_value *array, lx_value *shape) {
         unknowns = expr_add(unknowns, expr_cast(is_negative(asked.items[axis]), LX_I64));
         has_constant_unknown |= asked.items[axis]->high < 0;
     }
-    require(builder, expr_less_equal(unknowns, fixed(builder, 1)), LX_VALUE_ERROR,
-            "can only specify one unknown dimension");
+    require_that(builder, expr_less_equal(unknowns, fixed(builder, 1)), LX_VALUE_ERROR,
+                 "can only specify one unknown dimension");
     for (int axis = 0; axis < asked.count; axis++) {
         struct expr *size = asked.items[axis];
         bool settled = has_constant_unknown && size->high >= 0;
@@ -197,8 +197,8 @@ struct exprs resolve_shape(lx_value *array, lx_value *shape) {
     for (int axis = 0; axis < asked.count; axis++)
         if (!has_constant_unknown || asked.items[axis]->high < 0)
             sizes.items[axis] = at_least_zero(expr_select(is_negative(asked.items[axis]), rest, asked.items[axis]));
-    require(builder, expr_and(solvable, expr_equal(exprs_product(builder->pool, sizes), count)), LX_VALUE_ERROR,
-            "cannot reshape array of size %e into shape %S", count, asked);
+    require_that(builder, expr_and(solvable, expr_equal(exprs_product(builder->pool, sizes), count)), LX_VALUE_ERROR,
+                 "cannot reshape array of size %e into shape %S", count, asked);
     return sizes;
 }
 

@@ -15,7 +15,7 @@ struct exprs splice(struct pool *pool, struct exprs list, int begin, int end, st
     return exprs_join(pool, head, exprs_slice(pool, list, end, list.count));
 }
 
-struct exprs with_size(struct exprs shape, int axis, struct expr *size) {
+struct exprs resized(struct exprs shape, int axis, struct expr *size) {
     shape = exprs_slice(size->pool, shape, 0, shape.count);
     shape.items[axis] = size;
     return shape;
@@ -74,7 +74,7 @@ struct exprs broadcast_shapes(lx_graph *builder, struct exprs a, struct exprs b,
 struct exprs common_shape(lx_graph *builder, struct exprs a, struct exprs b) {
     struct expr *possible = expr_bool(builder->pool, true);
     struct exprs shape = broadcast_shapes(builder, a, b, &possible);
-    require(builder, possible, LX_VALUE_ERROR, "operands could not be broadcast together with shapes %S %S", a, b);
+    require_that(builder, possible, LX_VALUE_ERROR, "operands could not be broadcast together with shapes %S %S", a, b);
     return shape;
 }
 
@@ -82,7 +82,8 @@ struct expr *broadcasts_to(lx_graph *builder, struct exprs from, struct exprs to
     struct expr *possible = expr_bool(builder->pool, true);
     for (int back = 1; back <= from.count; back++) {
         struct expr *size = from.items[from.count - back], *fits = equals(size, 1);
-        possible = expr_and(possible, back > to.count ? fits : expr_or(expr_equal(size, to.items[to.count - back]), fits));
+        possible =
+            expr_and(possible, back > to.count ? fits : expr_or(expr_equal(size, to.items[to.count - back]), fits));
     }
     return possible;
 }
@@ -123,15 +124,15 @@ void require_elements(lx_graph *builder, struct exprs shape) {
         fits = expr_and(fits, expr_less_equal(size, room));
         room = expr_quotient(room, expr_max(size, fixed(builder, 1)));
     }
-    require(builder, fits, LX_MEMORY_ERROR, "unable to allocate an array with shape %S", shape);
+    require_that(builder, fits, LX_MEMORY_ERROR, "unable to allocate an array with shape %S", shape);
 }
 
 struct exprs as_shape(lx_value *value) {
     struct exprs shape = as_integers(value);
     require_rank(shape.count);
     for (int axis = 0; axis < shape.count; axis++) {
-        require(value->builder, expr_not(is_negative(shape.items[axis])), LX_VALUE_ERROR,
-                "negative dimensions are not allowed");
+        require_that(value->builder, expr_not(is_negative(shape.items[axis])), LX_VALUE_ERROR,
+                     "negative dimensions are not allowed");
         shape.items[axis] = at_least_zero(shape.items[axis]);
     }
     require_elements(value->builder, shape);

@@ -6,7 +6,7 @@
 
 /* A copy with items [begin, end) replaced by `middle`. */
 struct exprs splice(struct pool *pool, struct exprs list, int begin, int end, struct exprs middle);
-struct exprs with_size(struct exprs shape, int axis, struct expr *size);
+struct exprs resized(struct exprs shape, int axis, struct expr *size);
 
 /* What two shapes broadcast to. `possible` gains the condition that they do. */
 struct exprs broadcast_shapes(lx_graph *builder, struct exprs a, struct exprs b, struct expr **possible);

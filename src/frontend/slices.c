@@ -32,13 +32,15 @@ static struct span forward_span(struct expr *start, struct expr *stop, struct ex
         stop = NULL;
     bool modest = start->low >= 0 && (is_constant(start) || !(start->uses & (USES_INT | USES_DATA)));
     if (modest && (!stop || (stop->high < 0 && is_constant(stop))))
-        return (struct span){.start = start, .length = shortened(size, expr_subtract(stop ? stop : expr_int(pool, 0), start))};
+        return (struct span){.start = start,
+                             .length = shortened(size, expr_subtract(stop ? stop : expr_int(pool, 0), start))};
     if (start->high < 0 && !stop) {
         struct expr *length = expr_min(expr_scale(saturated(start), -1), size);
         return (struct span){.start = expr_subtract(size, length), .length = length};
     }
     start = modest ? start : clamped(start, size);
-    return (struct span){.start = start, .length = at_least_zero(expr_subtract(stop ? clamped(stop, size) : size, start))};
+    return (struct span){.start = start,
+                         .length = at_least_zero(expr_subtract(stop ? clamped(stop, size) : size, start))};
 }
 
 /* x[a:b:-k] is x[::-1][~a:~b:k]. */
@@ -51,7 +53,7 @@ static struct expr *mirrored(struct expr *backward, struct expr *bound) {
 struct span resolve_bounds(lx_graph *builder, struct expr *start, struct expr *stop, struct expr *step,
                            struct expr *size) {
     if (step)
-        require(builder, expr_not(equals(step, 0)), LX_VALUE_ERROR, "slice step cannot be zero");
+        require_that(builder, expr_not(equals(step, 0)), LX_VALUE_ERROR, "slice step cannot be zero");
     step = step ? saturated(step) : fixed(builder, 1);
     struct expr *backward = is_negative(step);
     struct span span = forward_span(mirrored(backward, start), mirrored(backward, stop), size);
@@ -76,6 +78,7 @@ struct span resolve_slice(lx_value *slice, struct expr *size) {
 struct expr *resolve_position(lx_graph *builder, struct expr *index, struct expr *size, int axis) {
     struct expr *near = saturated(index);
     struct expr *inside = expr_and(expr_less_equal(expr_scale(size, -1), near), expr_less(near, size));
-    require(builder, inside, LX_INDEX_ERROR, "index %e is out of bounds for axis %d with size %e", index, axis, size);
+    require_that(builder, inside, LX_INDEX_ERROR, "index %e is out of bounds for axis %d with size %e", index, axis,
+                 size);
     return expr_add(index, expr_select(is_negative(index), size, fixed(builder, 0)));
 }

@@ -15,9 +15,9 @@ struct storage *storage_create(lx_graph *builder, struct node *node) {
     return storage;
 }
 
-lx_value *link_array(lx_value *parent, const struct lens *lens, lx_value *like, struct expr *when,
-                     struct expr *certain, struct layout layout) {
-    lx_value *child = snapshot(like, LX_KIND_ARRAY);
+lx_value *link_array(lx_value *parent, const struct lens *lens, lx_value *like, struct expr *when, struct expr *certain,
+                     struct layout layout) {
+    lx_value *child = detached(like, LX_KIND_ARRAY);
     struct storage *storage = child->storage, *above = parent->storage;
     storage->root = above->root;
     storage->writes = above->root->writes;
@@ -117,8 +117,9 @@ static struct assignment only_if(lx_graph *builder, struct expr *condition, stru
         assignment.axes = axes;
     }
     struct exprs shape = assignment.value->shape;
-    assignment.value = graph_view(builder->graph, assignment.value,
-                                  exprs_join(pool, shape, SHAPE(builder, fixed(builder, 1))), map_identity(pool, shape));
+    assignment.value =
+        graph_view(builder->graph, assignment.value, exprs_join(pool, shape, SHAPE(builder, fixed(builder, 1))),
+                   map_identity(pool, shape));
     return assignment;
 }
 
@@ -157,7 +158,7 @@ static void write_storage(lx_graph *builder, struct storage *storage, struct ass
 void store(lx_value *target, struct assignment assignment) {
     lx_graph *builder = target->builder;
     if (target->frozen)
-        require(builder, expr_not(target->frozen), LX_VALUE_ERROR, "assignment destination is read-only");
+        require_that(builder, expr_not(target->frozen), LX_VALUE_ERROR, "assignment destination is read-only");
     assignment.map = map_at(builder->pool, target->map, assignment.map);
     struct expr *always = expr_bool(builder->pool, true);
     write_storage(builder, target->storage, assignment, always, always);

@@ -14,8 +14,8 @@ struct lens {
 
 struct storage {
     struct node *node;
-    struct step *step;    /* the call that wrote it last */
-    int parameter;        /* or -1 */
+    struct step *step; /* the call that wrote it last */
+    int parameter;     /* or -1 */
     bool written;
     int writes;           /* in a root: to it and its descendants. Otherwise: the root's count when last brought up. */
     int reloaded;         /* in a parameter: the builder's parameter_writes when last read */
@@ -34,8 +34,8 @@ struct storage {
 struct storage *storage_create(lx_graph *builder, struct node *node);
 
 /* A new array that sees `parent` through a lens, with the type and shape of `like`. */
-lx_value *link_array(lx_value *parent, const struct lens *lens, lx_value *like, struct expr *when,
-                     struct expr *certain, struct layout layout);
+lx_value *link_array(lx_value *parent, const struct lens *lens, lx_value *like, struct expr *when, struct expr *certain,
+                     struct layout layout);
 
 /* What an array, scalar or number holds now. */
 struct node *contents(lx_value *value);

@@ -24,7 +24,7 @@ static lx_value *negated(enum op op, lx_value *a, lx_value *b) {
 
 static lx_value *unchanged(enum op op, lx_value *a, lx_value *b) {
     (void)op, (void)b;
-    return snapshot(a, LX_KIND_ARRAY);
+    return detached(a, LX_KIND_ARRAY);
 }
 
 static lx_value *magnitude(enum op op, lx_value *a, lx_value *b) {
@@ -49,7 +49,7 @@ static lx_value *sign(enum op op, lx_value *a, lx_value *b) {
                                       apply_binary(OP_DIVIDE, apply_unary(OP_IMAG, a), size));
         return apply_where(apply_int(OP_EQUAL, size, 0), zero, unit);
     }
-    lx_value *other = is_float(a->type) ? apply_where(is_nan(a), a, zero) : zero;
+    lx_value *other = is_float(a->type) ? apply_where(nan_mask(a), a, zero) : zero;
     other = apply_where(apply_binary(OP_LESS, a, zero), apply_unary(OP_NEGATE, one), other);
     return apply_where(apply_binary(OP_LESS, zero, a), one, other);
 }
@@ -83,13 +83,14 @@ static lx_value *count_bits(enum op op, lx_value *a, lx_value *b) {
 
 static lx_value *rounded(enum op op, lx_value *a, lx_value *b) {
     if (is_complex(a->type))
-        return apply_binary(OP_COMPLEX, apply_unary(op, apply_unary(OP_REAL, a)), apply_unary(op, apply_unary(OP_IMAG, a)));
+        return apply_binary(OP_COMPLEX, apply_unary(op, apply_unary(OP_REAL, a)),
+                            apply_unary(op, apply_unary(OP_IMAG, a)));
     return (is_float(a->type) ? plain : unchanged)(op, a, b);
 }
 
 static lx_value *not_a_number(enum op op, lx_value *a, lx_value *b) {
     (void)op, (void)b;
-    return is_nan(a);
+    return nan_mask(a);
 }
 
 static lx_value *against_infinity(enum op op, lx_value *a, lx_value *b) {
@@ -114,7 +115,8 @@ static lx_value *exponential(enum op op, lx_value *a, lx_value *b) {
 static lx_value *convert_angle(enum op op, lx_value *a, lx_value *b) {
     (void)b;
     lx_value *wide = widened(a), *pi = real_constant(wide, M_PI), *half_turn = real_constant(wide, 180);
-    lx_value *factor = op == OP_MULTIPLY ? apply_binary(OP_DIVIDE, pi, half_turn) : apply_binary(OP_DIVIDE, half_turn, pi);
+    lx_value *factor =
+        op == OP_MULTIPLY ? apply_binary(OP_DIVIDE, pi, half_turn) : apply_binary(OP_DIVIDE, half_turn, pi);
     return as_type(apply_binary(OP_MULTIPLY, wide, factor), a->type);
 }
 
@@ -130,7 +132,7 @@ static lx_value *truncated_remainder(enum op op, lx_value *a, lx_value *b) {
 static lx_value *power(enum op op, lx_value *a, lx_value *b) {
     double exponent = NAN;
     if (rank_of(b) == 0 && !is_complex(b->type))
-        lx_value_constant(snapshot(as_type(b, LX_F64), LX_KIND_SCALAR), &exponent);
+        lx_value_constant(detached(as_type(b, LX_F64), LX_KIND_SCALAR), &exponent);
     if (exponent == 2)
         return square(op, a, b);
     if (exponent == 1)
@@ -148,7 +150,7 @@ static lx_value *power(enum op op, lx_value *a, lx_value *b) {
 
 static lx_value *ignoring_nan(enum op op, lx_value *a, lx_value *b) {
     lx_value *result = apply_binary(op, a, b);
-    return is_inexact(a->type) ? apply_where(is_nan(b), a, apply_where(is_nan(a), b, result)) : result;
+    return is_inexact(a->type) ? apply_where(nan_mask(b), a, apply_where(nan_mask(a), b, result)) : result;
 }
 
 static lx_value *heaviside(enum op op, lx_value *a, lx_value *b) {
@@ -216,10 +218,10 @@ static lx_value *compare_integers(enum ufunc ufunc, lx_value *a, lx_value *b, bo
     lx_graph *builder = a->builder;
     if (b->kind == LX_KIND_NUMBER)
         return NULL;
-    if (a->kind == LX_KIND_NUMBER && !is_value(fits_type(a, b->type), true)) {
+    if (a->kind == LX_KIND_NUMBER && !is_value(number_fits(a, b->type), true)) {
         struct expr *below = a->expr ? is_negative(a->expr) : expr_bool(builder->pool, a->wide < 0);
         lx_value *wrapped = a->expr ? as_type(as_array(a), b->type) : zeros(builder, NO_AXES, b->type);
-        return compare_within(ufunc, wrapped, b, reversed, make_number(builder, expr_not(fits_type(a, b->type))),
+        return compare_within(ufunc, wrapped, b, reversed, make_number(builder, expr_not(number_fits(a, b->type))),
                               make_number(builder, below));
     }
     if (a->kind == LX_KIND_NUMBER || !is_signed(a->type) || b->type != LX_U64)

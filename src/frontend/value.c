@@ -86,14 +86,14 @@ lx_value *make_indexed(lx_graph *builder, struct exprs shape, struct expr *expr)
     return make_array(builder, graph_index(builder->graph, shape, expr));
 }
 
-lx_value *snapshot(lx_value *value, lx_kind kind) {
+lx_value *detached(lx_value *value, lx_kind kind) {
     lx_value *copy = make_array(value->builder, contents(value));
     copy->kind = kind;
     return copy;
 }
 
 lx_value *scalar_if_rank_zero(lx_value *array) {
-    return array->kind != LX_KIND_SCALAR && rank_of(array) == 0 ? snapshot(array, LX_KIND_SCALAR) : array;
+    return array->kind != LX_KIND_SCALAR && rank_of(array) == 0 ? detached(array, LX_KIND_SCALAR) : array;
 }
 
 const char *python_type_name(const lx_value *value) {

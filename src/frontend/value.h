@@ -81,7 +81,7 @@ lx_value *make_array(lx_graph *builder, struct node *node);
 /* A new array whose elements are an expression over its axes. */
 lx_value *make_indexed(lx_graph *builder, struct exprs shape, struct expr *expr);
 /* The same contents under another kind, which shares no later write. */
-lx_value *snapshot(lx_value *value, lx_kind kind);
+lx_value *detached(lx_value *value, lx_kind kind);
 /* As NumPy returns a result: a scalar if its rank is 0. */
 lx_value *scalar_if_rank_zero(lx_value *array);
 

@@ -26,7 +26,7 @@ static struct layout layout_through(lx_value *array, struct exprs shape, struct 
 lx_value *view_of(lx_value *array, struct exprs shape, struct exprs map) {
     require_rank(shape.count);
     if (array->kind != LX_KIND_ARRAY)
-        array = snapshot(array, LX_KIND_ARRAY);
+        array = detached(array, LX_KIND_ARRAY);
     lx_value *view = make_value(array->builder, LX_KIND_ARRAY);
     view->type = array->type;
     view->storage = array->storage;
@@ -51,7 +51,7 @@ struct expr *axis_variable(int axis, struct expr *size) {
 
 static lx_value *along_axis(lx_value *(*look)(lx_value *, struct exprs, struct exprs), lx_value *array, int axis,
                             struct expr *size, struct expr *position) {
-    struct exprs shape = with_size(array->shape, axis, size);
+    struct exprs shape = resized(array->shape, axis, size);
     struct exprs map = map_identity(size->pool, shape);
     map.items[axis] = position;
     return look(array, shape, map);
@@ -145,13 +145,13 @@ lx_value *broadcast_view(lx_value *array, struct exprs shape) {
     return view;
 }
 
-lx_value *reshaped(lx_value *array, struct exprs shape) {
+lx_value *reshaped_copy(lx_value *array, struct exprs shape) {
     require_rank(shape.count);
     if (exprs_equal(array->shape, shape))
-        return snapshot(array, LX_KIND_ARRAY);
+        return detached(array, LX_KIND_ARRAY);
     return remap(array, shape, map_reshape(array->builder->pool, array->shape, shape));
 }
 
 lx_value *flattened(lx_value *array) {
-    return reshaped(array, SHAPE(array->builder, element_count(array)));
+    return reshaped_copy(array, SHAPE(array->builder, element_count(array)));
 }

@@ -1,4 +1,4 @@
-/* Other ways to look at an array. A view shares the array's storage; `remap` and `reshaped` give new arrays. */
+/* Other ways to look at an array. A view shares the array's storage; `remap` and `reshaped_copy` give new arrays. */
 #ifndef LAZIX_FRONTEND_VIEWS_H
 #define LAZIX_FRONTEND_VIEWS_H
 
@@ -32,7 +32,7 @@ lx_value *broadcast_view(lx_value *array, struct exprs shape);
 lx_value *read_only(lx_value *array);
 
 /* Copies in C order, for a shape that is known to have as many elements. */
-lx_value *reshaped(lx_value *array, struct exprs shape);
+lx_value *reshaped_copy(lx_value *array, struct exprs shape);
 lx_value *flattened(lx_value *array);
 
 /* The bits of axes [begin, end). */

@@ -8,7 +8,8 @@ enum fact { SHAPE_FACT, NDIM, SIZE, DTYPE, ITEMSIZE, NBYTES, KIND, NAME };
 
 static lx_value *describe(const struct call *call) {
     lx_graph *builder = call->builder;
-    lx_value *a = call->at[0]->kind == LX_KIND_DTYPE ? call->at[0] : as_operand(call->at[0]), *axis = named(call, "axis");
+    lx_value *a = call->at[0]->kind == LX_KIND_DTYPE ? call->at[0] : as_operand(call->at[0]),
+             *axis = named(call, "axis");
     switch ((enum fact)call->variant) {
     case SHAPE_FACT: return make_shape(builder, a->shape);
     case NDIM: return make_int(builder, rank_of(a));
@@ -82,7 +83,8 @@ static lx_value *promote(const struct call *call) {
 }
 
 static lx_value *castable(const struct call *call) {
-    return make_bool(call->builder, can_cast(as_typed(call->at[0])->type, as_dtype(call->at[1], LX_F64), as_casting(call->at[2])));
+    return make_bool(call->builder,
+                     can_cast(as_typed(call->at[0])->type, as_dtype(call->at[1], LX_F64), as_casting(call->at[2])));
 }
 
 /* np.iinfo and np.finfo give the dtype itself, which has the limits as attributes. */

@@ -80,7 +80,8 @@ static lx_value *squeeze(const struct call *call) {
         if (!(axes & axis_bit(i)) || (!axis && !settle_int(call->builder, single)))
             continue;
         if (axis)
-            require(call->builder, single, LX_VALUE_ERROR, "cannot select an axis to squeeze out which has size not equal to one");
+            require_that(call->builder, single, LX_VALUE_ERROR,
+                         "cannot select an axis to squeeze out which has size not equal to one");
         array = pick_axis(array, i, fixed(call->builder, 0));
     }
     return array;
@@ -107,7 +108,8 @@ static lx_value *flip(const struct call *call) {
 
 static lx_value *rot90(const struct call *call) {
     lx_value *array = as_array(call->at[0]);
-    struct exprs axes = call->at[2] ? as_integers(call->at[2]) : SHAPE(call->builder, fixed(call->builder, 0), fixed(call->builder, 1));
+    struct exprs axes =
+        call->at[2] ? as_integers(call->at[2]) : SHAPE(call->builder, fixed(call->builder, 0), fixed(call->builder, 1));
     if (axes.count != 2)
         fail(LX_VALUE_ERROR, "len(axes) must be 2.");
     int plane[LX_MAX_RANK];
@@ -123,7 +125,7 @@ static lx_value *broadcast_to(const struct call *call) {
     struct exprs shape = as_shape(call->at[1]);
     struct expr *possible = rank_of(array) > shape.count ? expr_bool(call->builder->pool, false)
                                                          : broadcasts_to(call->builder, array->shape, shape);
-    require(call->builder, possible, LX_VALUE_ERROR, "cannot broadcast shape %S to shape %S", array->shape, shape);
+    require_that(call->builder, possible, LX_VALUE_ERROR, "cannot broadcast shape %S to shape %S", array->shape, shape);
     return broadcast_view(array, shape);
 }
 
@@ -153,7 +155,8 @@ static lx_value *sliding_window_view(const struct call *call) {
     struct exprs window = as_shape(call->at[1]);
     struct exprs axes = call->at[2] ? as_integers(call->at[2]) : exprs_create(builder->pool, rank_of(array));
     if (axes.count != window.count)
-        fail(LX_VALUE_ERROR, "window_shape has %d sizes, but there are %d axes to slide along", window.count, axes.count);
+        fail(LX_VALUE_ERROR, "window_shape has %d sizes, but there are %d axes to slide along", window.count,
+             axes.count);
     if (concrete_truth(named(call, "writeable")))
         fail(LX_UNSUPPORTED, "windows overlap, so lazix does not write through them; use np.add.at on the array");
     int rank = rank_of(array), along[LX_MAX_RANK];
@@ -162,10 +165,12 @@ static lx_value *sliding_window_view(const struct call *call) {
     for (int i = 0; i < window.count; i++) {
         along[i] = call->at[2] ? normal_axis(settle_int(builder, axes.items[i]), rank) : i;
         struct expr **size = &shape.items[along[i]];
-        require(builder, expr_less_equal(window.items[i], *size), LX_VALUE_ERROR, "window shape cannot be larger than input array shape");
+        require_that(builder, expr_less_equal(window.items[i], *size), LX_VALUE_ERROR,
+                     "window shape cannot be larger than input array shape");
         *size = at_least_zero(expr_offset(expr_subtract(*size, window.items[i]), 1));
     }
-    struct exprs coordinates = map_identity(builder->pool, shape), map = exprs_slice(builder->pool, coordinates, 0, rank);
+    struct exprs coordinates = map_identity(builder->pool, shape),
+                 map = exprs_slice(builder->pool, coordinates, 0, rank);
     for (int i = 0; i < window.count; i++)
         map.items[along[i]] = expr_add(map.items[along[i]], coordinates.items[rank + i]);
     return read_only(view_of(array, shape, map));
@@ -200,7 +205,8 @@ static const struct word words[] = {
     ROW("np.broadcast_to", "array, shape, subok=False", broadcast_to),
     ROW("np.broadcast_arrays", "*args, subok=False", broadcast_arrays),
     ROW("np.broadcast_shapes", "*args", shape_of_broadcast),
-    ROW("np.lib.stride_tricks.sliding_window_view", "x, window_shape, axis=None, *, subok=False, writeable=False", sliding_window_view),
+    ROW("np.lib.stride_tricks.sliding_window_view", "x, window_shape, axis=None, *, subok=False, writeable=False",
+        sliding_window_view),
     ROW("np.unstack", "x, *, axis=0", unstack),
 };
 SECTION(axes);

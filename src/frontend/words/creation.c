@@ -46,7 +46,7 @@ static lx_value *astype(const struct call *call) {
     if (casting)
         require_cast(call->builder, source->type, type, as_casting(casting));
     if (source->kind == LX_KIND_SCALAR)
-        return snapshot(as_type(source, type), LX_KIND_SCALAR);
+        return detached(as_type(source, type), LX_KIND_SCALAR);
     if (type == source->type && !concrete_truth(named(call, "copy")))
         return contiguous(source, as_order(order));
     return copy_in_order(as_type(source, type), order);
@@ -73,7 +73,8 @@ static lx_value *create(const struct call *call) {
 
 static lx_value *create_like(const struct call *call) {
     lx_value *like = as_array(call->at[0]), *shape = named(call, "shape");
-    lx_value *result = fill_new(call, shape ? as_shape(shape) : like->shape, as_dtype(named(call, "dtype"), like->type));
+    lx_value *result =
+        fill_new(call, shape ? as_shape(shape) : like->shape, as_dtype(named(call, "dtype"), like->type));
     return copy_in_order(result, named(call, "order"));
 }
 
@@ -82,13 +83,13 @@ static lx_value *integer_range(lx_value *start, lx_value *stop, lx_value *step) 
     lx_value *steps_back = WORD("operator.floordiv", WORD("operator.sub", start, stop), step);
     struct expr *size = as_size(WORD("max", WORD("operator.neg", steps_back), make_int(builder, 0)));
     if (is_value(as_index(start), 0) && is_value(as_index(step), 1))
-        return positions(builder, size, 0, 1);
+        return counting(builder, size, 0, 1);
     struct expr *offset = expr_multiply(axis_variable(0, size), as_index(step));
     return make_indexed(builder, SHAPE(builder, size), expr_add(as_index(start), offset));
 }
 
 static lx_value *counting_range(lx_value *stop) {
-    return positions(stop->builder, as_size(WORD("max", stop, make_int(stop->builder, 0))), 0, 1);
+    return counting(stop->builder, as_size(WORD("max", stop, make_int(stop->builder, 0))), 0, 1);
 }
 
 /* NumPy rounds the first two elements to the type, and steps by their difference. */
@@ -134,7 +135,7 @@ static lx_value *linspace(const struct call *call) {
     bool closed = concrete_truth(named(call, "endpoint"));
     struct expr *gaps = expr_offset(count, -closed);
     start = as_type(start, type), stop = as_type(stop, type);
-    lx_value *span = apply_binary(OP_SUBTRACT, stop, start), *counter = positions(builder, count, 0, rank_of(span) + 1);
+    lx_value *span = apply_binary(OP_SUBTRACT, stop, start), *counter = counting(builder, count, 0, rank_of(span) + 1);
     lx_value *step = apply_size(OP_DIVIDE, span, expr_max(gaps, fixed(builder, 1)));
     lx_value *points = apply_binary(OP_ADD, apply_binary(OP_MULTIPLY, as_type(counter, type), step), start);
     if (closed)
@@ -199,7 +200,7 @@ static lx_value *indices(const struct call *call) {
     bool sparse = concrete_truth(call->at[2]);
     lx_value *grids = make_sequence(call->builder, LX_KIND_TUPLE, shape.count, NULL);
     for (int axis = 0; axis < shape.count; axis++) {
-        lx_value *grid = as_type(positions(call->builder, shape.items[axis], axis, shape.count), type);
+        lx_value *grid = as_type(counting(call->builder, shape.items[axis], axis, shape.count), type);
         grids->items[axis] = sparse ? grid : broadcast_view(grid, shape);
     }
     return sparse ? grids : in_c_order(as_type(grids, type));

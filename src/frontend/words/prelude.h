@@ -19,7 +19,7 @@
 
 /* A new array with the contents of an array, number or sequence. */
 static inline lx_value *copy_of(lx_value *value) {
-    return snapshot(as_array(value), LX_KIND_ARRAY);
+    return detached(as_array(value), LX_KIND_ARRAY);
 }
 
 /* The first argument, which is written to. */
@@ -44,7 +44,9 @@ static inline struct expr *size_along(const lx_value *array, int axis) {
 static inline void require_dimensions(const struct call *call, const lx_value *array, int least, int most) {
     if (rank_of(array) < least || rank_of(array) > most)
         fail(LX_VALUE_ERROR, "%s needs an array of %s %d dimension(s), not %d", call->name,
-             least == most ? "exactly" : rank_of(array) < least ? "at least" : "at most",
+             least == most            ? "exactly"
+             : rank_of(array) < least ? "at least"
+                                      : "at most",
              rank_of(array) < least ? least : most, rank_of(array));
 }
 

@@ -97,10 +97,11 @@ static lx_value *extreme_of_two(enum op op, lx_value *a, lx_value *b) {
         lx_value *number = i ? a : b, *other = i ? b : a;
         python &= other->kind == LX_KIND_NUMBER ||
                   (whole && number->kind == LX_KIND_NUMBER &&
-                   (other->type == LX_BOOL || !is_value(fits_type(number, other->type), true)));
+                   (other->type == LX_BOOL || !is_value(number_fits(number, other->type), true)));
     }
     if (python && whole && (a->type != LX_BOOL || b->type != LX_BOOL) && !a->wide && !b->wide)
-        return make_number(builder, expr_apply(op, LX_I64, as_index(python_number(a)), as_index(python_number(b)), NULL));
+        return make_number(builder,
+                           expr_apply(op, LX_I64, as_index(python_number(a)), as_index(python_number(b)), NULL));
     lx_value *chosen = whole ? apply_binary(op, a, b) : apply_where(beyond, b, a);
     return python ? python_number(chosen) : scalar_if_rank_zero(chosen);
 }
@@ -110,10 +111,11 @@ static lx_value *extreme(const struct call *call) {
     if (items->kind == LX_KIND_ARRAY && rank_of(items) == 1 && !fallback && !is_inexact(items->type))
         return WORD(call->variant == OP_MIN ? "np.min" : "np.max", items);
     if (items->kind == LX_KIND_ARRAY && rank_of(items) == 1 && !fallback) {
-        require(call->builder, is_positive(size_along(items, 0)), LX_VALUE_ERROR, "%s() of an empty array", call->name);
+        require_that(call->builder, is_positive(size_along(items, 0)), LX_VALUE_ERROR, "%s() of an empty array",
+                     call->name);
         lx_value *first = pick_axis(items, 0, fixed(call->builder, 0));
         lx_value *best = WORD(call->variant == OP_MIN ? "np.nanmin" : "np.nanmax", items);
-        return scalar_if_rank_zero(apply_where(is_nan(first), first, best));
+        return scalar_if_rank_zero(apply_where(nan_mask(first), first, best));
     }
     items = as_sequence(items);
     if (items->count == 0 && !fallback)
@@ -130,11 +132,11 @@ static lx_value *check(const struct call *call) {
     if (call->at[1]->kind != LX_KIND_STRING)
         fail(LX_TYPE_ERROR, "the message must be a str");
     lx_value *holds = rank_of(call->at[0]) ? WORD("np.all", call->at[0]) : call->at[0];
-    require(call->builder, truth_of(holds), status, "%s", call->at[1]->string);
+    require_that(call->builder, truth_of(holds), status, "%s", call->at[1]->string);
     return NULL;
 }
 
-#define ARITHMETIC(name, in_place, ufunc) \
+#define ARITHMETIC(name, in_place, ufunc)                                                                              \
     ROW("operator." name, "a, b", operate, ufunc), ROW("operator." in_place, "a, b", operate_in_place, ufunc)
 
 static const struct word words[] = {

@@ -19,7 +19,8 @@ static lx_value *reshape(const struct call *call) {
         fail(LX_TYPE_ERROR, "reshape() needs a shape");
     shape = call->variant && shape->count == 1 ? shape->items[0] : shape;
     bool copies = concrete_truth(copy);
-    lx_value *result = reshape_in_order(call, array, resolve_shape(array, shape), copy && !copies ? COPY_NEVER : COPY_IF_NEEDED);
+    lx_value *result =
+        reshape_in_order(call, array, resolve_shape(array, shape), copy && !copies ? COPY_NEVER : COPY_IF_NEEDED);
     return copies ? in_c_order(copy_of(result)) : array->kind == LX_KIND_SCALAR ? scalar_if_rank_zero(result) : result;
 }
 
@@ -53,7 +54,8 @@ static lx_value *resize(const struct call *call) {
     struct expr *count = size_along(source, 0), *total = exprs_product(builder->pool, shape);
     struct expr *position = expr_remainder(axis_variable(0, total), expr_max(count, fixed(builder, 1)));
     lx_value *cycled = remap_axis(source, 0, total, position);
-    return in_c_order(reshaped(piecewise(is_positive(count), cycled, zeros(builder, cycled->shape, source->type)), shape));
+    return in_c_order(
+        reshaped_copy(piecewise(is_positive(count), cycled, zeros(builder, cycled->shape, source->type)), shape));
 }
 
 /* Other types */
@@ -93,7 +95,8 @@ static lx_value *reinterpret(lx_value *array, lx_type type) {
         bits = apply_binary(OP_SHIFT_RIGHT, bits, as_type(apply_int(OP_MULTIPLY, which, 8L * to), bits->type));
     }
     for (int part = 0; from < to && part < to / from; part++) {
-        lx_value *piece = apply_int(OP_SHIFT_LEFT, as_type(strided_part(source, part, to / from), bits_type), 8L * from * part);
+        lx_value *piece =
+            apply_int(OP_SHIFT_LEFT, as_type(strided_part(source, part, to / from), bits_type), 8L * from * part);
         bits = part ? apply_binary(OP_OR, bits, piece) : piece;
     }
     return type == LX_BOOL ? as_type(as_type(bits, bits_type), type) : apply_bitcast(as_type(bits, bits_type), type);
@@ -102,7 +105,7 @@ static lx_value *reinterpret(lx_value *array, lx_type type) {
 static lx_value *bytes_as(lx_value *array, lx_type type) {
     lx_value *result = reinterpret(with_rank(array, 1), type);
     bool same_size = types[array->type].size == types[type].size;
-    return same_size ? reshaped(result, array->shape) : result;
+    return same_size ? reshaped_copy(result, array->shape) : result;
 }
 
 static lx_value *get_bytes(lx_value *parent, const struct node *like) {
@@ -110,7 +113,7 @@ static lx_value *get_bytes(lx_value *parent, const struct node *like) {
 }
 
 static lx_value *put_bytes(lx_value *parent, lx_value *child) {
-    return reshaped(bytes_as(child, parent->type), parent->shape);
+    return reshaped_copy(bytes_as(child, parent->type), parent->shape);
 }
 
 static lx_value *link_always(lx_value *array, const struct lens *lens, lx_value *like, struct layout layout) {
@@ -133,11 +136,12 @@ static lx_value *view(const struct call *call) {
         fail(LX_VALUE_ERROR, "Changing the dtype of a 0d array is only supported if the itemsize is unchanged");
     if (from != to) {
         struct expr *size = size_along(array, last), *idle = expr_or(equals(size, 1), equals(element_count(array), 0));
-        require(builder, expr_or(equals(layout.strides.items[last], from), idle), LX_VALUE_ERROR,
-                "To change to a dtype of a different size, the last axis must be contiguous");
-        require(builder, equals(expr_remainder(expr_scale(size, from), fixed(builder, to)), 0), LX_VALUE_ERROR,
-                "When changing to a larger dtype, its size must be a divisor of the total size in bytes of the last axis");
-        layout.strides = with_size(layout.strides, last, fixed(builder, to));
+        require_that(builder, expr_or(equals(layout.strides.items[last], from), idle), LX_VALUE_ERROR,
+                     "To change to a dtype of a different size, the last axis must be contiguous");
+        require_that(
+            builder, equals(expr_remainder(expr_scale(size, from), fixed(builder, to)), 0), LX_VALUE_ERROR,
+            "When changing to a larger dtype, its size must be a divisor of the total size in bytes of the last axis");
+        layout.strides = resized(layout.strides, last, fixed(builder, to));
     }
     return link_always(array, &lens, bytes_as(array, type), layout);
 }
@@ -166,12 +170,14 @@ static lx_value *part(const struct call *call) {
     bool imaginary = call->variant == OP_IMAG;
     if (!is_complex(array->type) && !imaginary)
         return array;
-    lx_value *like = is_complex(array->type) ? apply_unary(call->variant, array) : zeros(call->builder, array->shape, array->type);
+    lx_value *like =
+        is_complex(array->type) ? apply_unary(call->variant, array) : zeros(call->builder, array->shape, array->type);
     if (array->kind == LX_KIND_NUMBER)
         return WORD("ndarray.item", like);
     if (!is_complex(array->type))
         return array->kind == LX_KIND_SCALAR ? scalar_if_rank_zero(like) : read_only(like);
-    struct layout layout = {expr_offset(array->layout.offset, imaginary ? types[like->type].size : 0), array->layout.strides};
+    struct layout layout = {expr_offset(array->layout.offset, imaginary ? types[like->type].size : 0),
+                            array->layout.strides};
     return link_always(array, &lenses[imaginary], like, layout);
 }
 

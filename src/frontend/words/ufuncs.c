@@ -19,22 +19,26 @@ static lx_value *call_ufunc(const struct call *call) {
     }
     lx_value *result = apply_ufunc(call->variant, a, b);
     if (dtype && result->type != as_dtype(dtype, LX_F64))
-        fail(LX_TYPE_ERROR, "No loop matching the specified signature was found for ufunc %s", ufunc_name(call->variant));
+        fail(LX_TYPE_ERROR, "No loop matching the specified signature was found for ufunc %s",
+             ufunc_name(call->variant));
     if (where) {
         require_cast(call->builder, as_array(where)->type, LX_BOOL, CASTING_SAFE);
-        result = filled(call->builder, common_shape(call->builder, result->shape, as_array(where)->shape), result->type, result);
+        result = filled(call->builder, common_shape(call->builder, result->shape, as_array(where)->shape), result->type,
+                        result);
     }
     return scalar_if_rank_zero(result);
 }
 
 static lx_value *divide_with_remainder(const struct call *call) {
-    return TUPLE(call->builder, WORD("np.floor_divide", call->at[0], call->at[1]), WORD("np.remainder", call->at[0], call->at[1]));
+    return TUPLE(call->builder, WORD("np.floor_divide", call->at[0], call->at[1]),
+                 WORD("np.remainder", call->at[0], call->at[1]));
 }
 
 static lx_value *outer(const struct call *call) {
     lx_value *a = as_array(call->at[0]), *b = as_array(call->at[1]);
     require_rank(rank_of(a) + rank_of(b));
-    return scalar_if_rank_zero(apply_ufunc(call->variant, insert_axes(a, axis_range(rank_of(a), rank_of(a) + rank_of(b))), b));
+    return scalar_if_rank_zero(
+        apply_ufunc(call->variant, insert_axes(a, axis_range(rank_of(a), rank_of(a) + rank_of(b))), b));
 }
 
 /* NumPy combines in the promoted type and casts back each time. That is the same as casting the values first, but for
@@ -46,8 +50,9 @@ static lx_value *at(const struct call *call) {
     bool wraps_alike = is_integer(array->type) && !is_inexact(values->type) && op != OP_DIVIDE && type != LX_BOOL;
     bool orders = op == OP_MIN || op == OP_MAX;
     if (!can_cast(type, array->type, CASTING_SAME_KIND) && !wraps_alike && !(orders && is_integer(array->type)))
-        reject(call->builder, LX_UNSUPPORTED, "%s of %t values into a %t array would round at each step; cast the values first",
-               call->name, values->type, array->type);
+        reject(call->builder, LX_UNSUPPORTED,
+               "%s of %t values into a %t array would round at each step; cast the values first", call->name,
+               values->type, array->type);
     if (type == LX_BOOL && array->type != LX_BOOL)
         fail(LX_UNSUPPORTED, "%s needs an array of bools", call->name);
     if (orders && is_integer(array->type) && is_integer(type) && type != array->type) {
@@ -78,7 +83,8 @@ static lx_value *identity_of(const struct call *call, lx_type type) {
 }
 
 static lx_value *reduce(const struct call *call) {
-    lx_value *array = accumulated(call, as_array(call->at[0])), *initial = named(call, "initial"), *where = named(call, "where");
+    lx_value *array = accumulated(call, as_array(call->at[0])), *initial = named(call, "initial"),
+             *where = named(call, "where");
     enum op op = ufunc_op(call->variant);
     uint64_t axes = reduced_axes(named(call, "axis"), rank_of(array));
     lx_value *identity = identity_of(call, array->type);
@@ -86,11 +92,14 @@ static lx_value *reduce(const struct call *call) {
     if (initial && rank_of(initial))
         fail(LX_VALUE_ERROR, "initial must be a scalar");
     if (!identity && !initial)
-        require(call->builder, where ? expr_bool(call->builder->pool, false) : is_positive(reduced_count(array, axes)), LX_VALUE_ERROR,
-                "%s reduction operation %s which has no identity", where ? "'where' needs 'initial' in" : "zero-size array to", ufunc_name(call->variant));
+        require_that(call->builder,
+                     where ? expr_bool(call->builder->pool, false) : is_positive(reduced_count(array, axes)),
+                     LX_VALUE_ERROR, "%s reduction operation %s which has no identity",
+                     where ? "'where' needs 'initial' in" : "zero-size array to", ufunc_name(call->variant));
     if (where) {
         require_cast(call->builder, as_array(where)->type, LX_BOOL, CASTING_SAFE);
-        array = apply_where(WORD("np.broadcast_to", where, make_shape(call->builder, array->shape)), array, identity ? identity : initial);
+        array = apply_where(WORD("np.broadcast_to", where, make_shape(call->builder, array->shape)), array,
+                            identity ? identity : initial);
     }
     lx_value *result = reduce_axes(op, array, axes);
     result = initial ? apply_binary(op, initial, result) : result;
@@ -107,8 +116,9 @@ static lx_value *accumulate(const struct call *call) {
     lx_value *result = scan_axis(ufunc_op(call->variant), array, axis);
     if (!concrete_truth(named(call, "include_initial")))
         return result;
-    struct exprs edge = with_size(result->shape, axis, fixed(call->builder, 1));
-    return join_arrays(VALUES(filled(call->builder, edge, result->type, identity_of(call, result->type)), result), axis);
+    struct exprs edge = resized(result->shape, axis, fixed(call->builder, 1));
+    return join_arrays(VALUES(filled(call->builder, edge, result->type, identity_of(call, result->type)), result),
+                       axis);
 }
 
 /* Segment i ends where the next begins, but has one element if that is no further on. */
@@ -120,9 +130,11 @@ static lx_value *reduce_at(const struct call *call) {
     if (rank_of(array) == 0)
         fail(LX_TYPE_ERROR, "cannot reduceat on a scalar");
     int axis = as_axis(call->at[2], rank_of(array));
-    struct expr *size = size_along(array, axis), *count = size_along(begins, 0), *next = expr_offset(axis_variable(0, count), 1);
+    struct expr *size = size_along(array, axis), *count = size_along(begins, 0),
+                *next = expr_offset(axis_variable(0, count), 1);
     begins = as_type(begins, LX_I64);
-    require_within(begins, size, LX_INDEX_ERROR, arena_format(&builder->arena, "an index is out of bounds in %s", call->name));
+    require_within(begins, size, LX_INDEX_ERROR,
+                   arena_format(&builder->arena, "an index is out of bounds in %s", call->name));
     lx_value *ends = piecewise(expr_less(next, count), remap_axis(begins, 0, count, next),
                                filled(builder, begins->shape, LX_I64, make_number(builder, size)));
     ends = apply_binary(OP_MAX, ends, apply_int(OP_ADD, begins, 1));
@@ -134,12 +146,14 @@ static lx_value *reduce_at(const struct call *call) {
 #define BINARY_AS(name, ufunc) ROW(name, "x1, x2, " OPTIONS, call_ufunc, UFUNC_##ufunc)
 #define UNARY(name, ...) UNARY_AS("np." #name, name),
 #define BINARY(name, ...) BINARY_AS("np." #name, name), ROW("np." #name ".outer", "A, B", outer, UFUNC_##name),
-#define ORDERED(name, ...) \
-    BINARY(name, ) ROW("np." #name ".at", "a, indices, b", at, UFUNC_##name), \
-    ROW("np." #name ".accumulate", "array, axis=0, dtype=None, out=None", accumulate, UFUNC_##name),
-#define ASSOCIATIVE(name, ...) \
-    ORDERED(name, ) ROW("np." #name ".reduce", "array, axis=0, dtype=None, " TOTAL, reduce, UFUNC_##name), \
-    ROW("np." #name ".reduceat", "array, indices, axis=0, dtype=None, out=None", reduce_at, UFUNC_##name),
+#define ORDERED(name, ...)                                                                                             \
+    BINARY(name, )                                                                                                     \
+    ROW("np." #name ".at", "a, indices, b", at, UFUNC_##name),                                                         \
+        ROW("np." #name ".accumulate", "array, axis=0, dtype=None, out=None", accumulate, UFUNC_##name),
+#define ASSOCIATIVE(name, ...)                                                                                         \
+    ORDERED(name, )                                                                                                    \
+    ROW("np." #name ".reduce", "array, axis=0, dtype=None, " TOTAL, reduce, UFUNC_##name),                             \
+        ROW("np." #name ".reduceat", "array, indices, axis=0, dtype=None, out=None", reduce_at, UFUNC_##name),
 #define TOTAL "out=None, keepdims=False, initial=None, where=None"
 
 static const struct word words[] = {
@@ -180,6 +194,7 @@ static const struct word words[] = {
     FUNCTION_AND_METHOD("cumsum", "a, axis=None, dtype=None, out=None", accumulate, UFUNC_add),
     FUNCTION_AND_METHOD("cumprod", "a, axis=None, dtype=None, out=None", accumulate, UFUNC_multiply),
     ROW("np.cumulative_sum", "x, *, axis=None, dtype=None, out=None, include_initial=False", accumulate, UFUNC_add),
-    ROW("np.cumulative_prod", "x, *, axis=None, dtype=None, out=None, include_initial=False", accumulate, UFUNC_multiply),
+    ROW("np.cumulative_prod", "x, *, axis=None, dtype=None, out=None, include_initial=False", accumulate,
+        UFUNC_multiply),
 };
 SECTION(ufuncs);
