@@ -1,4 +1,5 @@
 #include "codegen/target.h"
+#include "codegen/object.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Transforms/PassBuilder.h>

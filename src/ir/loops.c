@@ -74,7 +74,8 @@ struct expr *expr_partition_point(struct expr *count, struct expr *place, struct
     struct expr *bits = expr_max(expr_offset(exponent, -1022), expr_int(pool, 0));
     struct expr *round = fresh_variable(expr_int(pool, 64)), *found = expr_carried(pool, LX_I64);
     struct expr *shift = expr_offset(expr_subtract(bits, round), -1);
-    struct expr *probe = expr_min(expr_add(found, expr_apply(OP_SHIFT_LEFT, LX_I64, expr_int(pool, 1), shift, NULL)), count);
+    struct expr *probe =
+        expr_min(expr_add(found, expr_apply(OP_SHIFT_LEFT, LX_I64, expr_int(pool, 1), shift, NULL)), count);
     struct expr *passes = is_constant(place) ? holds : expr_replace(holds, place, expr_offset(probe, -1));
     struct expr *zero = expr_int(pool, 0);
     return expr_reduce(ORDER_SEQUENTIAL, round, zero, bits, found, zero, expr_select(passes, probe, found));

@@ -54,8 +54,8 @@ static void print_head(const struct printer *printer, const struct statement *it
         return put(printer, it->lanes > 1 ? "for %e from %e to %e, %d lanes:" : "for %e from %e to %e:", it->name,
                    it->begin, it->end, it->lanes);
     case STATEMENT_BITS:
-        return put(printer, "for %e from %e, %e from %e in the bits of %e:", it->name, it->begin, it->companion, it->end,
-                   it->value);
+        return put(printer, "for %e from %e, %e from %e in the bits of %e:", it->name, it->begin, it->companion,
+                   it->end, it->value);
     case STATEMENT_EVALUATE: return put(printer, "check %e", it->value);
     case STATEMENT_STORE: return print_stores(printer, it, depth);
     case STATEMENT_PREFETCH: return put(printer, "prefetch %e", it->value);
@@ -63,7 +63,8 @@ static void print_head(const struct printer *printer, const struct statement *it
         return put(printer, "allocate %b : %s[%l]", it->buffer, types[it->buffer->type].name, it->buffer->shape);
     case STATEMENT_RELEASE: return put(printer, "release %b", it->buffer);
     case STATEMENT_LAUNCH:
-        return put(printer, it->body.count ? "launch kernel %d if %e, else or on a bad index:" : "launch kernel %d if %e",
+        return put(printer,
+                   it->body.count ? "launch kernel %d if %e, else or on a bad index:" : "launch kernel %d if %e",
                    it->kernel->id, it->value);
     case STATEMENT_FAIL: return put(printer, it->text ? "fail \"%s\" %l" : "try another version", it->text, it->values);
     case STATEMENT_SEPARATE: return put(printer, "try another version if a written argument overlaps another");

@@ -8,7 +8,8 @@ static int count_loops(struct block block) {
     int most = 0;
     for (int i = 0; i < block.count; i++) {
         const struct statement *statement = block.items[i];
-        int loops = count_loops(statement->body) + (statement->kind == STATEMENT_LOOP || statement->kind == STATEMENT_BITS);
+        int loops =
+            count_loops(statement->body) + (statement->kind == STATEMENT_LOOP || statement->kind == STATEMENT_BITS);
         most = loops > most ? loops : most;
     }
     return most;
@@ -17,7 +18,8 @@ static int count_loops(struct block block) {
 static int widest_lanes(struct block block) {
     int most = 1;
     for (int i = 0; i < block.count; i++) {
-        int inner = widest_lanes(block.items[i]->body), lanes = inner > block.items[i]->lanes ? inner : block.items[i]->lanes;
+        int inner = widest_lanes(block.items[i]->body),
+            lanes = inner > block.items[i]->lanes ? inner : block.items[i]->lanes;
         most = lanes > most ? lanes : most;
     }
     return most;
@@ -49,7 +51,8 @@ static const char *plural(int count) {
 }
 
 static void explain_kernel(const struct speculation *speculation, const struct kernel *kernel, struct text *text) {
-    static const char *const spreads[] = {[SPREAD_NONE] = "one thread", [SPREAD_UNITS] = "threads share the loops",
+    static const char *const spreads[] = {[SPREAD_NONE] = "one thread",
+                                          [SPREAD_UNITS] = "threads share the loops",
                                           [SPREAD_SHARES] = "threads share the target"};
     int loops = count_loops(kernel->body) - (kernel->spread == SPREAD_UNITS), lanes = widest_lanes(kernel->body);
     text_print(text, "  %s: %d loop%s, %d lane%s, %s, about %.0f bytes moved\n", kernel->purpose, loops, plural(loops),
@@ -71,7 +74,8 @@ static void explain_temporary(const struct speculation *speculation, const struc
 }
 
 void program_explain(const struct program *program, const lx_array *examples, struct text *text) {
-    struct speculation speculation = {&(struct plan){.kind = VERSION_SPECIAL, .examples = examples}, program->graph, {0}};
+    struct speculation speculation = {
+        &(struct plan){.kind = VERSION_SPECIAL, .examples = examples}, program->graph, {0}};
     int kernels = 0, temporaries = 0, sorts = 0;
     for (int i = 0; i < program->kernels.count; i++)
         kernels += !program->kernels.items[i]->nest.exact;

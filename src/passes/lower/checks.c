@@ -88,7 +88,8 @@ void lower_index_check(struct lowering *lowering, struct node *check) {
     block_add(lowering->pool, &launch.body,
               (struct statement){STATEMENT_FAIL, .number = LX_INDEX_ERROR, .text = check->text, .values = values});
     struct block holder = {0};
-    struct statement *report = block_add(lowering->pool, &holder, (struct statement){STATEMENT_IF, .value = launch.value});
+    struct statement *report =
+        block_add(lowering->pool, &holder, (struct statement){STATEMENT_IF, .value = launch.value});
     launch.value = expr_bool(lowering->pool, true);
     block_add(lowering->pool, &report->body, launch);
     PUSH(lowering->arena, lowering->pending, (struct check){check, report});
@@ -135,12 +136,14 @@ void settle_checks(struct draft *draft, struct statement *launch) {
             if (draft->fused.items[i] == lowering->pending.items[at].node)
                 fused[at] = true, reports = at + 1;
     add_reports(lowering, &launch->body, reports);
-    struct check *old = arena_copy(lowering->arena, lowering->pending.items, sizeof *old * (size_t)lowering->pending.count);
+    struct check *old =
+        arena_copy(lowering->arena, lowering->pending.items, sizeof *old * (size_t)lowering->pending.count);
     int count = lowering->pending.count;
     lowering->pending.count = 0;
     for (; kept < count; kept++) {
         if (fused[kept])
-            note(lowering, old[kept].node, draft->nest.stores.count ? "is fused into a kernel" : "has a kernel of its own");
+            note(lowering, old[kept].node,
+                 draft->nest.stores.count ? "is fused into a kernel" : "has a kernel of its own");
         else
             PUSH(lowering->arena, lowering->pending, old[kept]);
     }

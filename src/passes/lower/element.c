@@ -39,8 +39,9 @@ static struct expr *constant_element(struct draft *draft, struct node *node, str
 static struct expr *applied_element(struct draft *draft, struct node *node, struct exprs coordinates) {
     struct expr *operands[3] = {0};
     for (int i = 0; i < node->count; i++)
-        operands[i] = element(draft, node->operands[i],
-                              broadcast_coordinates(draft->lowering->pool, node->operands[i], node->shape, coordinates));
+        operands[i] =
+            element(draft, node->operands[i],
+                    broadcast_coordinates(draft->lowering->pool, node->operands[i], node->shape, coordinates));
     /* Dividing by a positive size is index arithmetic, which has no edge cases and knows its range. */
     if ((node->op == OP_FLOOR_DIVIDE || node->op == OP_MODULO) && node->type == LX_I64 &&
         speculate(draft->lowering->speculation, expr_less(expr_int(operands[1]->pool, 0), operands[1])) &&
@@ -68,7 +69,8 @@ static struct expr *gathered_element(struct draft *draft, struct node *node, str
     struct exprs chosen = exprs_create(pool, indices);
     for (int i = 0; i < indices; i++) {
         struct node *index = node->operands[i + 1];
-        chosen.items[i] = checked_index(draft, index, broadcast_coordinates(pool, index, shape, at), source->shape.items[i]);
+        chosen.items[i] =
+            checked_index(draft, index, broadcast_coordinates(pool, index, shape, at), source->shape.items[i]);
     }
     return element(draft, source, exprs_join(pool, chosen, exprs_slice(pool, coordinates, rank, coordinates.count)));
 }
@@ -87,8 +89,8 @@ static struct expr *sorts_before(struct expr *a, struct expr *b) {
     for (int side = 0; side < 2; side++) {
         keys[side][1] = expr_apply(OP_REAL, part_type(a->type), side ? b : a, NULL, NULL);
         keys[side][2] = expr_apply(OP_IMAG, part_type(a->type), side ? b : a, NULL, NULL);
-        keys[side][0] = expr_add(expr_scale(expr_cast(is_nan(keys[side][1]), LX_I64), 2),
-                                 expr_cast(is_nan(keys[side][2]), LX_I64));
+        keys[side][0] =
+            expr_add(expr_scale(expr_cast(is_nan(keys[side][1]), LX_I64), 2), expr_cast(is_nan(keys[side][2]), LX_I64));
     }
     struct expr *before = expr_bool(a->pool, false);
     for (int key = 2; key >= 0; key--)
@@ -99,11 +101,13 @@ static struct expr *sorts_before(struct expr *a, struct expr *b) {
 
 static struct expr *searched_element(struct draft *draft, struct node *node, struct exprs coordinates) {
     struct node *sorted = node->operands[0];
-    struct expr *value = element(draft, node->operands[1], coordinates), *place = fresh_variable(sorted->shape.items[0]);
+    struct expr *value = element(draft, node->operands[1], coordinates),
+                *place = fresh_variable(sorted->shape.items[0]);
     draft->conditional++;
     struct expr *probed = element(draft, sorted, exprs_slice(place->pool, (struct exprs){1, &place}, 0, 1));
     draft->conditional--;
-    struct expr *passes = node->flags & SEARCH_RIGHT ? expr_not(sorts_before(value, probed)) : sorts_before(probed, value);
+    struct expr *passes =
+        node->flags & SEARCH_RIGHT ? expr_not(sorts_before(value, probed)) : sorts_before(probed, value);
     return expr_partition_point(sorted->shape.items[0], place, passes);
 }
 

@@ -53,7 +53,8 @@ static void mark_versions(struct lowering *lowering, const struct node *update) 
         if (node->kind == NODE_PARAMETER)
             return;
         if (node->kind != NODE_INDEX_PUT && node->kind != NODE_RELOAD)
-            fail(LX_INTERNAL_ERROR, "parameter %d is updated by something other than a chain of writes", update->number);
+            fail(LX_INTERNAL_ERROR, "parameter %d is updated by something other than a chain of writes",
+                 update->number);
     }
 }
 
@@ -100,8 +101,8 @@ static int64_t elements(const struct lowering *lowering, const struct node *node
 static bool repeats(const struct lowering *lowering, const struct node *node, const struct node *user) {
     if (user->kind == NODE_SEARCH && user->operands[0] == node)
         return true;
-    bool stretches = user->kind == NODE_APPLY || user->kind == NODE_VIEW ||
-                     (user->kind == NODE_GATHER && user->operands[0] == node);
+    bool stretches =
+        user->kind == NODE_APPLY || user->kind == NODE_VIEW || (user->kind == NODE_GATHER && user->operands[0] == node);
     return stretches && elements(lowering, user) > 2 * elements(lowering, node);
 }
 
@@ -137,7 +138,8 @@ static int fused_cost(const struct lowering *lowering, const struct demand *all,
         if (!i || operand != node->operands[i - 1])
             cost += state_of(lowering, operand)->stored || !operand->count ? 1 : all[operand->id].cost;
     }
-    if (node->kind == NODE_NONZERO || node->kind == NODE_COUNT || node->kind == NODE_SEGMENTS || node->kind == NODE_RELOAD)
+    if (node->kind == NODE_NONZERO || node->kind == NODE_COUNT || node->kind == NODE_SEGMENTS ||
+        node->kind == NODE_RELOAD)
         return 1;
     for (int axis = node->shape.count; node->kind == NODE_REDUCE && axis < node->operands[0]->shape.count; axis++)
         cost = (cost + 1) * (int)node->operands[0]->shape.items[axis]->value;

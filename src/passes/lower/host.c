@@ -37,7 +37,8 @@ struct buffer *add_buffer(struct lowering *lowering, enum buffer_kind kind, lx_t
 
 struct buffer *allocate(struct lowering *lowering, lx_type type, struct exprs shape, const char *reason) {
     define_all(lowering, shape);
-    struct buffer *buffer = add_buffer(lowering, BUFFER_ALLOCATED, type, exprs_slice(lowering->pool, shape, 0, shape.count));
+    struct buffer *buffer =
+        add_buffer(lowering, BUFFER_ALLOCATED, type, exprs_slice(lowering->pool, shape, 0, shape.count));
     buffer->reason = reason ? located(lowering, reason) : NULL;
     emit(lowering, (struct statement){STATEMENT_ALLOCATE, .buffer = buffer});
     return buffer;
@@ -50,7 +51,8 @@ const char *located(const struct lowering *lowering, const char *text) {
 
 struct draft draft_create(struct lowering *lowering) {
     return (struct draft){lowering, .nest = {.depth = expr_int(lowering->pool, 1)},
-                          .runs = expr_bool(lowering->pool, true), .elements = {.arena = lowering->arena}, .walked = {.arena = lowering->arena}};
+                          .runs = expr_bool(lowering->pool, true), .elements = {.arena = lowering->arena},
+                          .walked = {.arena = lowering->arena}};
 }
 
 static struct expr *is_positive(struct expr *size) {
@@ -144,7 +146,8 @@ void release_buffers(struct lowering *lowering) {
     for (int id = 0; id < program->buffers.count; id++) {
         struct buffer *buffer = program->buffers.items[id];
         if (buffer->kind == BUFFER_ALLOCATED && !buffer->results && !is_local(buffer))
-            block_add(lowering->pool, &releases[uses.places[id]], (struct statement){STATEMENT_RELEASE, .buffer = buffer});
+            block_add(lowering->pool, &releases[uses.places[id]],
+                      (struct statement){STATEMENT_RELEASE, .buffer = buffer});
     }
     program->body = (struct block){0};
     for (int place = 0; place < old.count; place++) {

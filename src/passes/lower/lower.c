@@ -102,9 +102,15 @@ struct program *lower(struct graph *optimized, const struct plan *plan) {
     struct program *program = NEW(arena, struct program, 1);
     *program = (struct program){graph, graph->pool, .body = {0}};
     struct speculation speculation = {plan, graph, {0}};
-    struct lowering lowering = {&speculation, graph, graph->pool, arena, program, &program->body,
+    struct lowering lowering = {&speculation,
+                                graph,
+                                graph->pool,
+                                arena,
+                                program,
+                                &program->body,
                                 .states = NEW(arena, struct state, graph->nodes.count),
-                                .reached = {.arena = arena}, .groups = {.arena = arena}};
+                                .reached = {.arena = arena},
+                                .groups = {.arena = arena}};
     plan_fusion(&lowering);
     bind_parameters(&lowering, strides);
     for (int id = 0; id < graph->nodes.count; id++)

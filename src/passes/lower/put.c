@@ -95,15 +95,16 @@ static struct exprs index_elements(struct draft *draft, struct node *put, struct
             continue;
         }
         struct expr *value = indices.items[i] = expr_cast(element(draft, index, coordinates), LX_I64);
-        struct expr *inside = expr_and(expr_less_equal(expr_int(pool, 0), value), expr_less(value, put->frame.items[i]));
+        struct expr *inside =
+            expr_and(expr_less_equal(expr_int(pool, 0), value), expr_less(value, put->frame.items[i]));
         draft->nest.condition = draft->nest.condition ? expr_and(draft->nest.condition, inside) : inside;
     }
     return indices;
 }
 
 static bool find_irregular(struct expr *part, void *irregular) {
-    *(bool *)irregular |= part->op == OP_CHECKED || part->op == OP_REDUCE ||
-                          (part->op == OP_LOAD && part->operands[0]->uses & USES_LOAD);
+    *(bool *)irregular |=
+        part->op == OP_CHECKED || part->op == OP_REDUCE || (part->op == OP_LOAD && part->operands[0]->uses & USES_LOAD);
     return true;
 }
 
@@ -176,7 +177,8 @@ static bool draft_put(struct draft *draft, struct node *put, struct buffer *buff
 static struct buffer *prepare_target(struct lowering *lowering, struct node *put) {
     struct node *base = put->operands[0];
     int parameter = state_of(lowering, put)->parameter;
-    struct buffer *buffer = parameter >= 0 ? lowering->program->buffers.items[parameter] : state_of(lowering, base)->buffer;
+    struct buffer *buffer =
+        parameter >= 0 ? lowering->program->buffers.items[parameter] : state_of(lowering, base)->buffer;
     if (parameter < 0 && (!buffer || buffer->kind != BUFFER_ALLOCATED || buffer->results))
         return copy_of(lowering, base, state_of(lowering, put)->stored);
     run_pending_checks(lowering);
@@ -195,7 +197,8 @@ void lower_put(struct lowering *lowering, struct node *put) {
             snapshot(lowering, put->operands[i], "indices that read the array they assign to");
     struct draft draft = draft_create(lowering);
     if (!draft_put(&draft, put, buffer)) {
-        snapshot(lowering, put->operands[put->count - 1], "a value that reads elements which its assignment overwrites");
+        snapshot(lowering, put->operands[put->count - 1],
+                 "a value that reads elements which its assignment overwrites");
         draft = draft_create(lowering);
         if (!draft_put(&draft, put, buffer))
             fail(LX_INTERNAL_ERROR, "an assignment reads what it overwrites");

@@ -25,7 +25,11 @@ static struct expr *identity(struct pool *pool, enum op op, lx_type type) {
     if (op != OP_ADD && op != OP_MULTIPLY && (op < OP_MIN || op > OP_XOR))
         return NULL;
     if (is_float(type) || is_complex(type))
-        return float_constant(pool, type, op == OP_ADD ? 0 : op == OP_MULTIPLY ? 1 : op == OP_MIN ? INFINITY : -INFINITY);
+        return float_constant(pool, type,
+                              op == OP_ADD        ? 0
+                              : op == OP_MULTIPLY ? 1
+                              : op == OP_MIN      ? INFINITY
+                                                  : -INFINITY);
     if (type == LX_BOOL)
         return expr_bool(pool, op == OP_MULTIPLY || op == OP_MIN || op == OP_AND);
     int64_t largest = (int64_t)(UINT64_MAX >> (64 - 8 * types[type].size + is_signed(type)));
@@ -50,7 +54,8 @@ static struct expr *combine(enum op op, struct expr *a, struct expr *b) {
 static struct expr *fold_range(enum op op, lx_type type, enum reduce_order order, struct expr *variable,
                                struct expr *begin, struct expr *end, struct expr *value) {
     struct expr *carried = expr_carried(value->pool, type);
-    return expr_reduce(order, variable, begin, end, carried, identity(value->pool, op, type), combine(op, carried, value));
+    return expr_reduce(order, variable, begin, end, carried, identity(value->pool, op, type),
+                       combine(op, carried, value));
 }
 
 /* The element of a reduction's source that is `place` steps along the reduced axes. */
@@ -135,8 +140,8 @@ static struct buffer *combine_blocks(struct lowering *lowering, struct node *red
     lx_type type = reduce->op != OP_ADD || !rounds(OP_ADD, partial->type) ? partial->type
                    : is_complex(partial->type)                            ? LX_C128
                                                                           : LX_F64;
-    struct expr *total =
-        fold_range(reduce->op, type, ORDER_SEQUENTIAL, block, expr_int(pool, 0), blocks, expr_load_at(pool, partial, at));
+    struct expr *total = fold_range(reduce->op, type, ORDER_SEQUENTIAL, block, expr_int(pool, 0), blocks,
+                                    expr_load_at(pool, partial, at));
     draft_store(&draft, buffer, outer, expr_cast(expr_cast(total, partial->type), reduce->type));
     draft_launch(&draft, "combines the blocks of a reduction");
     return buffer;
@@ -159,13 +164,15 @@ struct buffer *lower_reduce(struct lowering *lowering, struct node *reduce) {
                                   : allocate(lowering, type, shape, "the totals of a reduction's blocks");
     struct draft draft = draft_create(lowering);
     struct exprs at = draft_loops(&draft, shape);
-    struct exprs outer = exprs_join(pool, exprs_slice(pool, at, 0, axis), exprs_slice(pool, at, axis + !whole, at.count));
+    struct exprs outer =
+        exprs_join(pool, exprs_slice(pool, at, 0, axis), exprs_slice(pool, at, axis + !whole, at.count));
     struct expr *begin = whole ? expr_int(pool, 0) : expr_multiply(at.items[axis], block);
     struct expr *end = whole ? length : expr_min(expr_add(begin, block), length);
     draft.conditional++;
     struct expr *value = reduced_element(&draft, reduce->operands[0], outer, place);
     draft.nest.depth = expr_min(length, block);
-    draft_store(&draft, buffer, at, expr_cast(fold_range(reduce->op, type, order, place, begin, end, value), buffer->type));
+    draft_store(&draft, buffer, at,
+                expr_cast(fold_range(reduce->op, type, order, place, begin, end, value), buffer->type));
     draft_launch(&draft, "reduces");
     return whole ? buffer : combine_blocks(lowering, reduce, buffer, axis);
 }
@@ -176,7 +183,8 @@ static struct expr *fold_from_first(enum op op, enum reduce_order order, struct 
     struct pool *pool = value->pool;
     lx_type type = value->type;
     struct expr *carried = expr_carried(pool, type), *step = combine(op, carried, value);
-    struct expr *initial = op == OP_ADD && rounds(op, type) ? float_constant(pool, type, -0.0) : identity(pool, op, type);
+    struct expr *initial =
+        op == OP_ADD && rounds(op, type) ? float_constant(pool, type, -0.0) : identity(pool, op, type);
     if (initial && (op == OP_ADD || !is_complex(type)) && !is_narrow_float(type))
         return expr_reduce(is_complex(type) && order == ORDER_LANES ? ORDER_SEQUENTIAL : order, variable, begin, end,
                            carried, initial, step);
@@ -197,8 +205,9 @@ struct buffer *lower_segment_reduce(struct lowering *lowering, struct node *redu
     from.items[0] = fresh_variable(source->shape.items[0]);
     struct expr *value = element(&draft, source, from), *empty = identity(pool, reduce->op, reduce->type);
     if (empty)
-        value = expr_cast(value, reduce->op == OP_ADD && is_float(reduce->type) && at.count == 1 ? LX_F64
-                                                                                                 : working_type(reduce->type));
+        value = expr_cast(value, reduce->op == OP_ADD && is_float(reduce->type) && at.count == 1
+                                     ? LX_F64
+                                     : working_type(reduce->type));
     enum reduce_order order = at.count == 1 ? ORDER_LANES : ORDER_SEQUENTIAL;
     struct expr *total = expr_cast(fold_from_first(reduce->op, order, from.items[0], begin, end, value), reduce->type);
     draft.nest.depth = expr_offset(expr_quotient(source->shape.items[0], reduce->shape.items[0]), 1);

@@ -27,7 +27,8 @@ static void require(struct lowering *lowering, struct block *block, struct expr 
         return;
     struct statement *branch = block_add(pool, block, (struct statement){STATEMENT_IF, .value = expr_not(condition)});
     struct exprs values = exprs_slice(pool, (struct exprs){2, (struct expr *[]){first, second}}, 0, first ? 2 : 0);
-    block_add(pool, &branch->body, (struct statement){STATEMENT_FAIL, .number = status, .text = message, .values = values});
+    block_add(pool, &branch->body,
+              (struct statement){STATEMENT_FAIL, .number = status, .text = message, .values = values});
 }
 
 static void check_type(struct lowering *lowering, struct block *block, const struct node *parameter) {
@@ -36,9 +37,9 @@ static void check_type(struct lowering *lowering, struct block *block, const str
     struct expr *rank = field(pool, parameter->number, offsetof(lx_array, rank));
     struct expr *fits = expr_and(expr_equal(type, expr_int(pool, parameter->type)),
                                  expr_equal(rank, expr_int(pool, parameter->shape.count)));
-    const char *message = arena_format(pool->arena, "argument %s must be %s of rank %d, but is {t} of rank {}",
-                                       quoted(pool->arena, parameter->text), types[parameter->type].name,
-                                       parameter->shape.count);
+    const char *message =
+        arena_format(pool->arena, "argument %s must be %s of rank %d, but is {t} of rank {}",
+                     quoted(pool->arena, parameter->text), types[parameter->type].name, parameter->shape.count);
     require(lowering, block, fits, LX_TYPE_ERROR, message, type, rank);
 }
 
@@ -66,7 +67,8 @@ static void check_writable(struct lowering *lowering, struct block *block, const
     struct expr *writable = expr_equal(expr_and(flags, expr_int(pool, LX_READ_ONLY)), zero);
     const char *message = arena_format(pool->arena, "assignment destination is read-only or broadcast (argument %s)",
                                        quoted(pool->arena, parameter->text));
-    require(lowering, block, expr_and(writable, expr_not(expr_and(repeats, filled))), LX_VALUE_ERROR, message, NULL, NULL);
+    require(lowering, block, expr_and(writable, expr_not(expr_and(repeats, filled))), LX_VALUE_ERROR, message, NULL,
+            NULL);
 }
 
 /* All that this version has assumed. */
@@ -152,7 +154,8 @@ static struct buffer *own_buffer(struct lowering *lowering, struct node *node) {
 static void give_new(struct lowering *lowering, struct block *block, const struct node *result, struct buffer *buffer) {
     struct pool *pool = lowering->pool;
     struct exprs strides = contiguous_strides(pool, result->shape, types[result->type].size);
-    give(lowering, block, result, buffer, exprs_join(pool, (struct exprs){1, (struct expr *[]){expr_int(pool, 0)}}, strides));
+    give(lowering, block, result, buffer,
+         exprs_join(pool, (struct exprs){1, (struct expr *[]){expr_int(pool, 0)}}, strides));
 }
 
 static void give_shared(struct lowering *lowering, struct block *block, const struct node *result) {
@@ -171,7 +174,8 @@ static void give_either(struct lowering *lowering, const struct node *result) {
     struct node *value = result->operands[0];
     run_pending_checks(lowering);
     define_values(lowering, result->expr);
-    give_shared(lowering, &block_add(pool, &lowering->gives, (struct statement){STATEMENT_IF, .value = result->expr})->body,
+    give_shared(lowering,
+                &block_add(pool, &lowering->gives, (struct statement){STATEMENT_IF, .value = result->expr})->body,
                 result);
     struct buffer *buffer = add_buffer(lowering, BUFFER_ALLOCATED, value->type, value->shape);
     struct draft draft = draft_create(lowering);

@@ -8,10 +8,12 @@ static struct exprs single(struct expr *item) {
 }
 
 static struct buffer *pack_mask(struct lowering *lowering, struct node *mask, struct exprs words) {
-    struct buffer *buffer = allocate(lowering, LX_U64, words, "a mask as bits, since the size of a selection is needed");
+    struct buffer *buffer =
+        allocate(lowering, LX_U64, words, "a mask as bits, since the size of a selection is needed");
     struct draft draft = draft_create(lowering);
     struct exprs word = draft_loops(&draft, words);
-    struct expr *size = mask->shape.items[0], *place = fresh_variable(size), *begin = expr_scale(word.items[0], WORD_BITS);
+    struct expr *size = mask->shape.items[0], *place = fresh_variable(size),
+                *begin = expr_scale(word.items[0], WORD_BITS);
     struct expr *bit = element(&draft, mask, single(place));
     draft.nest.depth = expr_int(lowering->pool, WORD_BITS);
     draft_store(&draft, buffer, word, expr_pack(place, begin, expr_min(expr_offset(begin, WORD_BITS), size), bit));
@@ -43,7 +45,8 @@ struct bit_mask bits_of(struct lowering *lowering, struct node *mask) {
     struct state *state = state_of(lowering, mask);
     if (state->bits.words)
         return state->bits;
-    struct expr *words = expr_quotient(expr_offset(mask->shape.items[0], WORD_BITS - 1), expr_int(lowering->pool, WORD_BITS));
+    struct expr *words =
+        expr_quotient(expr_offset(mask->shape.items[0], WORD_BITS - 1), expr_int(lowering->pool, WORD_BITS));
     struct buffer *packed = pack_mask(lowering, mask, single(words));
     state->bits = (struct bit_mask){packed, count_words(lowering, packed)};
     if (state->count)
@@ -74,7 +77,8 @@ static void store_positions(struct lowering *lowering, struct node *node) {
     struct buffer *buffer = allocate(lowering, LX_I64, node->shape, reason);
     struct draft draft = draft_create(lowering);
     struct exprs first = draft_loops(&draft, node->shape);
-    struct expr *size = source->shape.items[0], *place = fresh_variable(size), *least = expr_carried(size->pool, LX_I64);
+    struct expr *size = source->shape.items[0], *place = fresh_variable(size),
+                *least = expr_carried(size->pool, LX_I64);
     struct expr *value = element(&draft, source, single(place));
     struct expr *occupied = node->kind == NODE_NONZERO ? value : expr_less(first.items[0], value);
     struct expr *step = expr_select(occupied, expr_min(least, place), least);

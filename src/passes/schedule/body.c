@@ -20,7 +20,8 @@ struct binding {
 static bool check_bound(struct expr *part, void *closure) {
     struct binding *binding = closure;
     for (int i = binding->depth; i < binding->nest->loops.count; i++)
-        binding->bound &= part != binding->nest->loops.items[i].variable && part != binding->nest->loops.items[i].companion;
+        binding->bound &=
+            part != binding->nest->loops.items[i].variable && part != binding->nest->loops.items[i].companion;
     return part->uses & USES_VARIABLE;
 }
 
@@ -100,8 +101,9 @@ static void build_range(struct builder *builder, struct block *block, const stru
     struct statement model = {STATEMENT_LOOP, loop->variable, .begin = range.begin, .end = range.end, .lanes = 1};
     model.may_be_empty = !whole;
     if (depth == nest->loops.count - 1)
-        model.lanes = builder->lanes && can_vectorize(pool, nest, loop) ? builder->lanes
-                                                                        : choose_lanes(builder->speculation, nest, loop);
+        model.lanes = builder->lanes && can_vectorize(pool, nest, loop)
+                          ? builder->lanes
+                          : choose_lanes(builder->speculation, nest, loop);
     struct expr *lanes = expr_int(pool, model.lanes);
     if (!whole && range.end->high - (range.begin->low > 0 ? range.begin->low : 0) < model.lanes)
         model.lanes = 1;

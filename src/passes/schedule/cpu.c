@@ -4,10 +4,10 @@
 /* In bytes of memory traffic. */
 enum {
     UNIT_WORK = 32 << 10,
-    SMALL_WORK = 64 << 10,    /* no thread would be woken for it, so it is not cut up at all */
-    CACHED_TARGET = 2 << 20,  /* scattering elements into less than this is bound by the indices, not by memory */
-    TILE_ALIGNMENT = 64,      /* elements: a whole number of vectors and of cache lines */
-    TRANSPOSED_TILE = 128,    /* elements of the innermost loop, each of which is a stream of reads */
+    SMALL_WORK = 64 << 10,   /* no thread would be woken for it, so it is not cut up at all */
+    CACHED_TARGET = 2 << 20, /* scattering elements into less than this is bound by the indices, not by memory */
+    TILE_ALIGNMENT = 64,     /* elements: a whole number of vectors and of cache lines */
+    TRANSPOSED_TILE = 128,   /* elements of the innermost loop, each of which is a stream of reads */
     FEW_UNITS = 4,
 };
 
@@ -41,7 +41,8 @@ static struct tiling choose_tiles(struct speculation *speculation, const struct 
         work = loop->walk == WALK_MASK ? expr_scale(work, 32) : work;
         if (!loop->ordered && !(is_constant(steps) && steps->value <= LARGEST_STEP && (!full || innermost))) {
             tile = full && cut >= 2 ? one : at_least_one(expr_quotient(enough, work));
-            if (innermost && loop->walk != WALK_MASK && !speculation->plan->force_threads && estimate(speculation, work) < UNIT_WORK / 8)
+            if (innermost && loop->walk != WALK_MASK && !speculation->plan->force_threads &&
+                estimate(speculation, work) < UNIT_WORK / 8)
                 tile = expr_scale(ceiling(tile, expr_int(pool, TILE_ALIGNMENT)), TILE_ALIGNMENT);
             if (innermost && speculation->plan->force_threads)
                 tile = expr_int(pool, loop->walk == WALK_MASK ? 1 : 19);
@@ -78,7 +79,8 @@ static void spread_units(struct speculation *speculation, struct kernel *kernel,
             continue;
         struct expr *count = at_least_one(ceiling(ranges[at].end, tiling.tiles[at])), *begin = fresh_index(pool);
         struct expr *tile = at == outermost ? rest : expr_remainder(rest, count);
-        block_add(pool, block, (struct statement){STATEMENT_LET, begin, .value = expr_multiply(tile, tiling.tiles[at])});
+        block_add(pool, block,
+                  (struct statement){STATEMENT_LET, begin, .value = expr_multiply(tile, tiling.tiles[at])});
         ranges[at] = (struct range){begin, expr_min(expr_add(begin, tiling.tiles[at]), ranges[at].end)};
         if (at == outermost)
             break;
@@ -128,7 +130,8 @@ void schedule_for_cpu(struct speculation *speculation, struct kernel *kernel) {
     struct tiling tiling = choose_tiles(speculation, &nest, point, lanes != 0);
     bool forced = speculation->plan->force_threads, divisible = !is_value(tiling.units, 1) || nest.owner;
     bool small = !divisible || nest.exact || !nest.loops.count ||
-                 (!forced && speculate(speculation, expr_less(with_full_masks(speculation, kernel->work), expr_int(pool, SMALL_WORK))));
+                 (!forced && speculate(speculation, expr_less(with_full_masks(speculation, kernel->work),
+                                                              expr_int(pool, SMALL_WORK))));
     if (!small && nest.owner && estimate(speculation, tiling.units) < FEW_UNITS && owner_pays(speculation, &nest))
         spread_shares(speculation, kernel, nest);
     else if (!small && !is_value(tiling.units, 1))

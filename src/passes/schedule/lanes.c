@@ -2,9 +2,9 @@
 #include "passes/schedule/schedule.h"
 
 enum {
-    VECTOR_BYTES = 64,      /* a cache line, on every target: narrower ones take it in several registers */
-    WORK_PER_GATHER = 6,    /* operations that must gain from vectors to pay for one irregular access */
-    IRREGULAR_BYTES = 32,   /* what such an access is worth in memory traffic */
+    VECTOR_BYTES = 64,    /* a cache line, on every target: narrower ones take it in several registers */
+    WORK_PER_GATHER = 6,  /* operations that must gain from vectors to pay for one irregular access */
+    IRREGULAR_BYTES = 32, /* what such an access is worth in memory traffic */
     FUNCTION_OPERATIONS = 16,
 };
 
@@ -31,7 +31,8 @@ static bool survey_part(struct expr *part, void *closure) {
         size = 4, survey->operations += 2;
     survey->widest = size > survey->widest ? size : survey->widest;
     if (part->op != OP_LOAD) {
-        survey->operations += part->op >= OP_FMOD && part->op < OP_CONSTANT ? FUNCTION_OPERATIONS : part->op < OP_CONSTANT;
+        survey->operations +=
+            part->op >= OP_FMOD && part->op < OP_CONSTANT ? FUNCTION_OPERATIONS : part->op < OP_CONSTANT;
         return true;
     }
     bool irregular = !access_step(part->operands[0], survey->variable, part->type);
@@ -113,6 +114,7 @@ int64_t point_cost(struct pool *pool, const struct nest *nest) {
     for (int i = 0; i < nest->stores.count; i++)
         cost += types[nest->stores.items[i].value->type].size;
     if (nest->loops.count)
-        cost += IRREGULAR_BYTES / 2 * survey_loop(pool, nest, nest->loops.items[nest->loops.count - 1].variable).irregular;
+        cost +=
+            IRREGULAR_BYTES / 2 * survey_loop(pool, nest, nest->loops.items[nest->loops.count - 1].variable).irregular;
     return cost ? cost : 1;
 }

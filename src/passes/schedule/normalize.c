@@ -117,7 +117,8 @@ static bool merge_pair(struct pool *pool, struct nest *nest, int at) {
     struct exprs before = nest_exprs(pool, nest);
     struct exprs merged = exprs_replace(exprs_replace(before, outer.variable, expr_int(pool, 0)), inner.variable, both);
     if (is_constant(both) ||
-        !exprs_equal(before, exprs_replace(merged, both, expr_add(expr_multiply(outer.variable, columns), inner.variable))))
+        !exprs_equal(before,
+                     exprs_replace(merged, both, expr_add(expr_multiply(outer.variable, columns), inner.variable))))
         return false;
     *nest = nest_with(pool, nest, merged);
     nest->loops.items[at].variable = both;

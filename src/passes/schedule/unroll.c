@@ -23,7 +23,8 @@ static struct nest write_out(const struct nest *nest, int at, struct expr *first
 }
 
 static bool can_write_out(const struct nest *nest, const struct loop *loop) {
-    return loop->walk == WALK_RANGE && !loop->ordered && !(nest->condition && expr_contains(nest->condition, loop->variable)) &&
+    return loop->walk == WALK_RANGE && !loop->ordered &&
+           !(nest->condition && expr_contains(nest->condition, loop->variable)) &&
            !(nest->owner && expr_contains(nest->owner, loop->variable));
 }
 
@@ -83,7 +84,8 @@ struct nest unroll_tiny_loops(struct nest nest) {
         if (!is_constant(extent) || extent->value > LARGEST_STEP || !can_write_out(&nest, loop) ||
             extent->value * (nest.stores.count + !nest.stores.count) > MOST_STORES)
             continue;
-        if (at == nest.loops.count - 1 ? !is_short_row(extent->pool, &nest) : shares_lines(extent->pool, &nest, loop->variable))
+        if (at == nest.loops.count - 1 ? !is_short_row(extent->pool, &nest)
+                                       : shares_lines(extent->pool, &nest, loop->variable))
             nest = write_out(&nest, at, expr_int(extent->pool, 0), (int)extent->value);
     }
     return nest;
@@ -107,7 +109,8 @@ static struct expr *find_transposed_load(struct pool *pool, const struct nest *n
 
 int block_transposition(struct speculation *speculation, struct nest *nest) {
     struct pool *pool = speculation->graph->pool;
-    if (nest->loops.count < 2 || nest->stores.count != 1 || nest->condition || nest->pinned || !is_constant(nest->depth))
+    if (nest->loops.count < 2 || nest->stores.count != 1 || nest->condition || nest->pinned ||
+        !is_constant(nest->depth))
         return 0;
     struct loop inner = nest->loops.items[nest->loops.count - 1];
     struct store store = nest->stores.items[0];

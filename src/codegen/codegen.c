@@ -1,0 +1,33 @@
+#include "codegen/emitter.h"
+#include "codegen/object.h"
+
+#define PASSES "function(mem2reg,simplifycfg,early-cse)"
+
+struct generation {
+    const struct program *program;
+    const char *symbol;
+    bool hidden;
+    enum code_form form;
+    struct text *code;
+};
+
+static void emit_program(struct machine *machine, void *closure) {
+    const struct generation *generation = closure;
+    const struct program *program = generation->program;
+    struct module module = {machine,
+                            program,
+                            {program->pool, expand_part, machine, {0}},
+                            NEW(program->pool->arena, struct emitted_kernel, program->kernels.count)};
+    LLVMValueRef entry = emit_entry(&module, generation->symbol);
+    if (generation->hidden)
+        LLVMSetVisibility(entry, LLVMHiddenVisibility);
+    machine_output(machine, PASSES, generation->form, generation->code);
+}
+
+void generate_code(const struct program *program, struct target target, enum code_form form, struct text *code) {
+    with_machine(target, emit_program, &(struct generation){program, ENTRY_SYMBOL, false, form, code});
+}
+
+void generate_object(const struct program *program, struct target target, const char *symbol, struct text *object) {
+    with_machine(target, emit_program, &(struct generation){program, symbol, true, CODE_OBJECT, object});
+}

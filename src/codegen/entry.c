@@ -1,0 +1,266 @@
+/* The host program. It reaches its arguments and the runtime through the call, as runtime/abi.h lays that out. */
+#include "codegen/emitter.h"
+
+#include <string.h>
+
+/* Past this many statements the entry is not optimised: some of LLVM's passes take quadratic time. */
+enum { LONG_PROGRAM = 400 };
+
+struct host {
+    LLVMValueRef call, arguments;
+    LLVMValueRef *places; /* for each buffer: itself if it is constant or local, else where its address is kept */
+    LLVMValueRef scratch; /* lists of words for the runtime and for kernels */
+    int scratch_words;
+};
+
+static LLVMValueRef field(struct emitter *emitter, LLVMTypeRef type, LLVMValueRef base, size_t offset) {
+    return load(emitter, type, displace(emitter, base, word(emitter, (int64_t)offset)));
+}
+
+static LLVMValueRef argument_field(struct emitter *emitter, LLVMTypeRef type, int number, size_t offset) {
+    const struct host *host = emitter->closure;
+    return field(emitter, type, host->arguments, (size_t)number * sizeof(lx_array) + offset);
+}
+
+static LLVMValueRef read_symbol(struct emitter *emitter, struct symbol symbol) {
+    size_t axis = sizeof(int64_t) * (size_t)symbol.axis;
+    LLVMValueRef value;
+    switch (symbol.kind) {
+    case SYMBOL_SIZE:
+        value = argument_field(emitter, emitter->word, symbol.number, offsetof(lx_array, shape) + axis);
+        return symbol.divisor > 1 ? binary(emitter, LLVMUDiv, value, word(emitter, symbol.divisor)) : value;
+    case SYMBOL_STRIDE:
+        return argument_field(emitter, emitter->word, symbol.number, offsetof(lx_array, strides) + axis);
+    case SYMBOL_FIELD:
+        value = argument_field(emitter, integer_bits(emitter, 32, 1), symbol.number, (size_t)symbol.axis);
+        return LLVMBuildSExt(emitter->builder, value, emitter->word, "");
+    case SYMBOL_INT: {
+        bool truth = emitter->module->program->buffers.items[symbol.number]->type == LX_BOOL;
+        value = argument_field(emitter, emitter->pointer, symbol.number, offsetof(lx_array, data));
+        value = load(emitter, integer_bits(emitter, truth ? 8 : 64, 1), value);
+        return LLVMBuildIntCast2(emitter->builder, value, emitter->word, false, "");
+    }
+    default: fail(LX_INTERNAL_ERROR, "the value of node %d is used before it is known", symbol.number);
+    }
+}
+
+static struct value host_symbol(struct emitter *emitter, struct expr *symbol) {
+    struct scope *scope = hoist(emitter, emitter->root, false);
+    return (struct value){read_symbol(emitter, symbol->symbol), scope};
+}
+
+static LLVMValueRef constant_bytes(struct emitter *emitter, const void *bytes, size_t length, unsigned alignment) {
+    LLVMValueRef contents = LLVMConstStringInContext2(emitter->context, bytes, length, true);
+    LLVMValueRef global = LLVMAddGlobal(emitter->module->machine->module, LLVMTypeOf(contents), "");
+    LLVMSetInitializer(global, contents);
+    LLVMSetGlobalConstant(global, true);
+    LLVMSetLinkage(global, LLVMPrivateLinkage);
+    LLVMSetAlignment(global, alignment);
+    return global;
+}
+
+static LLVMValueRef constant_text(struct emitter *emitter, const char *text) {
+    return constant_bytes(emitter, text, strlen(text) + 1, 1);
+}
+
+static LLVMValueRef place_of(struct emitter *emitter, const struct buffer *buffer) {
+    LLVMValueRef *place = &((struct host *)emitter->closure)->places[buffer->id];
+    if (*place)
+        return *place;
+    if (buffer->kind != BUFFER_CONSTANT)
+        return *place = local(emitter, is_local(buffer) ? LLVMArrayType2(emitter->word, 2) : emitter->pointer);
+    size_t bytes = (size_t)exprs_product(emitter->pool, buffer->shape)->value * (size_t)types[buffer->type].size;
+    return *place = constant_bytes(emitter, buffer->data, bytes, 64);
+}
+
+static struct value host_buffer(struct emitter *emitter, const struct buffer *buffer) {
+    struct scope *scope = hoist(emitter, emitter->root, false);
+    if (buffer->kind == BUFFER_ARGUMENT)
+        return (struct value){argument_field(emitter, emitter->pointer, buffer->id, offsetof(lx_array, data)), scope};
+    LLVMValueRef place = place_of(emitter, buffer);
+    bool direct = buffer->kind == BUFFER_CONSTANT || is_local(buffer);
+    return (struct value){direct ? place : load(emitter, emitter->pointer, place), scope};
+}
+
+static LLVMValueRef address_of(struct emitter *emitter, const struct buffer *buffer) {
+    return host_buffer(emitter, buffer).llvm;
+}
+
+static LLVMValueRef evaluate(struct emitter *emitter, struct expr *expr) {
+    return root_value(emitter, expand(emitter, expr), 1);
+}
+
+static void set_scratch(struct emitter *emitter, int at, LLVMValueRef value) {
+    struct host *host = emitter->closure;
+    host->scratch_words = at < host->scratch_words ? host->scratch_words : at + 1;
+    store(emitter, value, displace(emitter, host->scratch, word(emitter, 8 * (int64_t)at)));
+}
+
+static LLVMValueRef list_of(struct emitter *emitter, struct exprs values) {
+    for (int i = 0; i < values.count; i++)
+        set_scratch(emitter, i, evaluate(emitter, expr_cast(values.items[i], LX_I64)));
+    return ((struct host *)emitter->closure)->scratch;
+}
+
+static LLVMValueRef call_runtime(struct emitter *emitter, LLVMTypeRef result, size_t function,
+                                 struct operands operands) {
+    const struct host *host = emitter->closure;
+    LLVMValueRef all[operands.count + 1];
+    all[0] = host->call;
+    memcpy((void *)(all + 1), (void *)operands.items, sizeof *all * operands.count);
+    LLVMValueRef table = field(emitter, emitter->pointer, host->call, offsetof(struct call, runtime));
+    return call(emitter, result, field(emitter, emitter->pointer, table, function),
+                (struct operands){operands.count + 1, all});
+}
+
+#define RUNTIME(result, function, ...)                                                                                 \
+    call_runtime(emitter, result, offsetof(struct runtime, function), OPERANDS(__VA_ARGS__))
+
+static LLVMValueRef is_nonzero(struct emitter *emitter, LLVMValueRef value) {
+    return compare(emitter, LLVMIntNE, value, LLVMConstNull(LLVMTypeOf(value)));
+}
+
+/* `status` is NULL for the one in the call. */
+static void leave_if(struct emitter *emitter, LLVMValueRef condition, LLVMValueRef status) {
+    const struct host *host = emitter->closure;
+    scope_open(emitter, SCOPE_GUARDED);
+    leave(emitter, status ? status : field(emitter, emitter->word, host->call, offsetof(struct call, status)));
+    join_either(emitter, condition, scope_close(emitter), NULL, true);
+}
+
+static void check_status(struct emitter *emitter, LLVMValueRef status) {
+    leave_if(emitter, is_nonzero(emitter, status), status);
+}
+
+static void emit_allocate(struct emitter *emitter, const struct buffer *buffer) {
+    if (is_local(buffer))
+        return;
+    LLVMValueRef shape = list_of(emitter, buffer->shape);
+    LLVMValueRef memory = RUNTIME(emitter->pointer, allocate, word(emitter, types[buffer->type].size),
+                                  word(emitter, buffer->shape.count), shape, word(emitter, buffer->result));
+    store(emitter, memory, place_of(emitter, buffer));
+    leave_if(emitter, LLVMBuildIsNull(emitter->builder, memory, ""), NULL);
+}
+
+static LLVMValueRef run_kernel(struct emitter *emitter, const struct kernel *kernel) {
+    const struct emitted_kernel *emitted = emit_kernel(emitter->module, kernel);
+    build_in(emitter, emitter->scope);
+    for (int i = 0; i < emitted->captures.count; i++) {
+        struct capture capture = emitted->captures.items[i];
+        set_scratch(emitter, i,
+                    capture.symbol ? evaluate(emitter, capture.symbol) : address_of(emitter, capture.buffer));
+    }
+    LLVMValueRef captures = ((struct host *)emitter->closure)->scratch;
+    if (kernel->spread == SPREAD_NONE)
+        return call(emitter, emitter->word, emitted->function, OPERANDS(captures, word(emitter, 0), word(emitter, 1)));
+    LLVMValueRef units = evaluate(emitter, kernel->units), work = evaluate(emitter, kernel->work);
+    return RUNTIME(emitter->word, launch, emitted->function, captures, units, work,
+                   word(emitter, kernel->spread == SPREAD_SHARES ? LAUNCH_SHARES : LAUNCH_UNITS));
+}
+
+static void emit_block(struct emitter *emitter, struct block block);
+
+static void emit_if(struct emitter *emitter, LLVMValueRef condition, struct block body) {
+    scope_open(emitter, SCOPE_GUARDED);
+    emit_block(emitter, body);
+    bool fails = body.count && body.items[body.count - 1]->kind == STATEMENT_FAIL;
+    join_either(emitter, condition, scope_close(emitter), NULL, fails);
+}
+
+static void emit_launch(struct emitter *emitter, const struct statement *statement) {
+    LLVMValueRef runs = evaluate(emitter, statement->value);
+    scope_open(emitter, SCOPE_GUARDED);
+    LLVMValueRef failed = is_value(statement->value, false) ? word(emitter, 1) : run_kernel(emitter, statement->kernel);
+    struct scope *ran = scope_close(emitter);
+    LLVMBasicBlockRef skipped = join_either(emitter, runs, ran, NULL, false);
+    if (statement->body.count)
+        emit_if(emitter, is_nonzero(emitter, merge(emitter, failed, ran->tail, word(emitter, 1), skipped)),
+                statement->body);
+}
+
+static void emit_fail(struct emitter *emitter, const struct statement *statement) {
+    LLVMValueRef status = word(emitter, statement->number);
+    if (statement->text) {
+        LLVMValueRef values = list_of(emitter, statement->values);
+        status = RUNTIME(emitter->word, fail, status, constant_text(emitter, statement->text), values);
+    }
+    leave(emitter, status);
+}
+
+static void emit_sort(struct emitter *emitter, const struct statement *statement) {
+    LLVMValueRef sizes[3], keys = address_of(emitter, statement->source), out = address_of(emitter, statement->buffer);
+    for (int i = 0; i < COUNT(sizes); i++)
+        sizes[i] = evaluate(emitter, statement->values.items[i]);
+    check_status(emitter, RUNTIME(emitter->word, sort, word(emitter, statement->source->type), keys, out, sizes[0],
+                                  sizes[1], sizes[2], word(emitter, statement->number)));
+}
+
+static void emit_give(struct emitter *emitter, const struct statement *statement) {
+    const struct buffer *buffer = statement->buffer;
+    LLVMValueRef memory = address_of(emitter, buffer);
+    LLVMValueRef data = displace(emitter, memory, evaluate(emitter, statement->value));
+    LLVMValueRef layout = list_of(emitter, statement->values);
+    bool shared = buffer->kind == BUFFER_ARGUMENT;
+    check_status(emitter,
+                 RUNTIME(emitter->word, give, word(emitter, statement->number), word(emitter, statement->type),
+                         word(emitter, statement->flags), word(emitter, statement->values.count / 2), layout, data,
+                         shared ? LLVMConstNull(emitter->pointer) : memory, word(emitter, shared ? buffer->id : -1)));
+}
+
+static void emit_statement(struct emitter *emitter, const struct statement *statement) {
+    LLVMValueRef value;
+    switch (statement->kind) {
+    case STATEMENT_IF:
+        if (!is_value(statement->value, false))
+            emit_if(emitter, evaluate(emitter, statement->value), statement->body);
+        return;
+    case STATEMENT_ALLOCATE: return emit_allocate(emitter, statement->buffer);
+    case STATEMENT_RELEASE:
+        value = address_of(emitter, statement->buffer);
+        RUNTIME(LLVMVoidTypeInContext(emitter->context), release, value);
+        return;
+    case STATEMENT_LAUNCH: return emit_launch(emitter, statement);
+    case STATEMENT_FAIL: return emit_fail(emitter, statement);
+    case STATEMENT_SEPARATE:
+        value = constant_text(emitter, statement->text);
+        return leave_if(emitter, is_nonzero(emitter, RUNTIME(emitter->word, overlaps, value)),
+                        word(emitter, LX_MISMATCH));
+    case STATEMENT_SORT: return emit_sort(emitter, statement);
+    case STATEMENT_GIVE: return emit_give(emitter, statement);
+    default: fail(LX_INTERNAL_ERROR, "the host holds a statement of a kernel");
+    }
+}
+
+/* Each statement has a scope of its own, so that nothing read from memory is used after a kernel has run. */
+static void emit_block(struct emitter *emitter, struct block block) {
+    for (int i = 0; i < block.count; i++) {
+        const struct statement *statement = block.items[i];
+        struct scope *outer = emitter->scope;
+        scope_open(emitter, SCOPE_GUARDED);
+        if (statement->kind == STATEMENT_LET)
+            remember(emitter, statement->name, 1, (struct value){evaluate(emitter, statement->value), outer});
+        else
+            emit_statement(emitter, statement);
+        join(emitter, scope_close(emitter));
+    }
+}
+
+LLVMValueRef emit_entry(struct module *module, const char *name) {
+    const struct program *program = module->program;
+    struct emitter own = emitter_create(module, name, 0), *emitter = &own;
+    struct host host = {LLVMGetParam(emitter->function, 0), .scratch_words = 1,
+                        .places = NEW(emitter->pool->arena, LLVMValueRef, program->buffers.count)};
+    emitter->symbol = host_symbol;
+    emitter->buffer = host_buffer;
+    emitter->closure = &host;
+    host.scratch = LLVMBuildArrayAlloca(emitter->builder, emitter->word, word(emitter, 1), "");
+    host.arguments = field(emitter, emitter->pointer, host.call, offsetof(struct call, arguments));
+    emit_block(emitter, program->body);
+    LLVMBuildRet(emitter->builder, word(emitter, LX_OK));
+    LLVMSetOperand(host.scratch, 0, word(emitter, host.scratch_words));
+    if (program->body.count > LONG_PROGRAM) {
+        add_attribute(emitter->function, "noinline");
+        add_attribute(emitter->function, "optnone");
+    }
+    return emitter->function;
+}

@@ -1,0 +1,132 @@
+/* The function of a kernel. What it uses of the host's symbols and buffers is noted as it is met. */
+#include "codegen/emitter.h"
+
+static struct value captured(struct emitter *emitter, const void *key, struct capture capture, LLVMTypeRef type) {
+    struct emitted_kernel *emitted = emitter->closure;
+    void **slot = table_slot(&emitter->bindings, (const void *[]){key, emitted}, 2 * sizeof key);
+    if (!*slot) {
+        build_in(emitter, emitter->root);
+        LLVMValueRef offset = word(emitter, 8 * (int64_t)emitted->captures.count);
+        *slot = load(emitter, type, displace(emitter, LLVMGetParam(emitter->function, 0), offset));
+        LLVMSetAlignment(*slot, 8);
+        PUSH(emitter->pool->arena, emitted->captures, capture);
+    }
+    return (struct value){*slot, emitter->root};
+}
+
+static struct value captured_symbol(struct emitter *emitter, struct expr *symbol) {
+    return captured(emitter, symbol, (struct capture){.symbol = symbol}, emitter->word);
+}
+
+static struct value captured_buffer(struct emitter *emitter, const struct buffer *buffer) {
+    return captured(emitter, buffer, (struct capture){.buffer = buffer}, emitter->pointer);
+}
+
+static void emit_block(struct emitter *emitter, const void *closure);
+
+static void define(struct emitter *emitter, struct expr *name, LLVMValueRef value) {
+    if (!is_constant(name))
+        remember(emitter, name, 1, (struct value){value, emitter->scope});
+}
+
+static void emit_loop(struct emitter *emitter, const struct statement *statement) {
+    struct expr *begin = expand(emitter, statement->begin), *end = expand(emitter, statement->end);
+    struct repetition steps = {statement->name, begin, end, 1, NULL, emit_block, &statement->body}, vectors = steps;
+    vectors.lanes = statement->lanes;
+    if (statement->lanes == 1)
+        return (statement->may_be_empty ? repeat_if_any : repeat)(emitter, steps);
+    vectors.end = steps.begin = vectors_end(begin, end, statement->lanes);
+    if (!statement->floor || vectors.end == end) {
+        repeat_if_any(emitter, vectors);
+        return repeat_if_any(emitter, steps);
+    }
+    struct expr *floor = expand(emitter, statement->floor), *last = expr_offset(end, -statement->lanes);
+    vectors.end = end;
+    vectors.last = expr_max(last, floor);
+    if (statement->long_enough)
+        return repeat(emitter, vectors);
+    LLVMValueRef enough = root_value(emitter, expr_less_equal(floor, last), 1);
+    scope_open(emitter, SCOPE_GUARDED);
+    (statement->may_be_empty && floor != begin ? repeat_if_any : repeat)(emitter, vectors);
+    struct scope *wide = scope_close(emitter);
+    scope_open(emitter, SCOPE_GUARDED);
+    steps.begin = begin;
+    (statement->may_be_empty ? repeat_if_any : repeat)(emitter, steps);
+    join_either(emitter, enough, wide, scope_close(emitter), false);
+}
+
+static void emit_bits(struct emitter *emitter, const struct statement *statement) {
+    struct expr *bits = expand(emitter, statement->value);
+    LLVMValueRef any = guard_open(emitter, expr_not(expr_equal(bits, expr_constant(emitter->pool, bits->type, 0))));
+    if (!any)
+        return;
+    LLVMValueRef all = value_of(emitter, bits, 1), base = value_of(emitter, expand(emitter, statement->end), 1);
+    LLVMValueRef count = local(emitter, emitter->word);
+    store(emitter, value_of(emitter, expand(emitter, statement->begin), 1), count);
+    LLVMValueRef left = loop_open(emitter), number = load(emitter, emitter->word, count);
+    LLVMValueRef place = apply(emitter, "llvm.cttz", OPERANDS(left, LLVMConstAllOnes(llvm_type(emitter, LX_BOOL, 1))));
+    define(emitter, statement->name, number);
+    define(emitter, statement->companion, binary(emitter, LLVMAdd, base, place));
+    emit_block(emitter, &statement->body);
+    store(emitter, binary(emitter, LLVMAdd, number, word(emitter, 1)), count);
+    LLVMValueRef rest = binary(emitter, LLVMAnd, left, binary(emitter, LLVMSub, left, word(emitter, 1)));
+    loop_close(emitter, left, all, rest, compare(emitter, LLVMIntNE, rest, word(emitter, 0)));
+    guard_close(emitter, any);
+}
+
+static void emit_prefetch(struct emitter *emitter, const struct expr *wanted) {
+    const struct buffer *buffer = emitter->module->program->buffers.items[wanted->value];
+    LLVMValueRef address = emit_address(emitter, buffer, wanted->operands[0], 1).llvm;
+    LLVMValueRef zero = LLVMConstNull(integer_bits(emitter, 32, 1));
+    build_in(emitter, emitter->scope);
+    apply(emitter, "llvm.prefetch", OPERANDS(address, zero, integer_like(zero, 3), integer_like(zero, 1)));
+}
+
+static void emit_statement(struct emitter *emitter, const struct statement *statement) {
+    struct expr *value = statement->value ? expand(emitter, statement->value) : NULL;
+    LLVMValueRef holds;
+    switch (statement->kind) {
+    case STATEMENT_LET: return define(emitter, statement->name, root_value(emitter, value, 1));
+    case STATEMENT_IF:
+        if ((holds = guard_open(emitter, value))) {
+            emit_block(emitter, &statement->body);
+            guard_close(emitter, holds);
+        }
+        return;
+    case STATEMENT_LOOP: return emit_loop(emitter, statement);
+    case STATEMENT_BITS: return emit_bits(emitter, statement);
+    case STATEMENT_EVALUATE: root_value(emitter, value, varies(emitter, value) ? emitter->vector.lanes : 1); return;
+    case STATEMENT_STORE: return emit_stores(emitter, statement);
+    case STATEMENT_PREFETCH: return emit_prefetch(emitter, value);
+    default: fail(LX_INTERNAL_ERROR, "a kernel holds a statement of the host");
+    }
+}
+
+static void emit_block(struct emitter *emitter, const void *closure) {
+    const struct block *block = closure;
+    for (int i = 0; i < block->count; i++)
+        emit_statement(emitter, block->items[i]);
+    build_in(emitter, emitter->scope);
+}
+
+const struct emitted_kernel *emit_kernel(struct module *module, const struct kernel *kernel) {
+    struct emitted_kernel *emitted = &module->kernels[kernel->id];
+    if (emitted->function)
+        return emitted;
+    struct emitter emitter =
+        emitter_create(module, arena_format(module->program->pool->arena, "kernel%d", kernel->id), 2);
+    emitter.kernel = kernel;
+    emitter.symbol = captured_symbol;
+    emitter.buffer = captured_buffer;
+    emitter.closure = emitted;
+    emitted->function = emitter.function;
+    LLVMSetLinkage(emitter.function, LLVMInternalLinkage);
+    add_attribute(emitter.function, "noinline");
+    if (kernel->nest.exact)
+        add_attribute(emitter.function, "optnone"); /* it runs only on the way to an error */
+    define(&emitter, kernel->first, LLVMGetParam(emitter.function, 1));
+    define(&emitter, kernel->last, LLVMGetParam(emitter.function, 2));
+    emit_block(&emitter, &kernel->body);
+    LLVMBuildRet(emitter.builder, word(&emitter, 0));
+    return emitted;
+}

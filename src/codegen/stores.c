@@ -1,0 +1,107 @@
+/* Stores. Those that fill each other's gaps are shuffled into one. */
+#include "codegen/emitter.h"
+
+static LLVMValueRef address_of(struct emitter *emitter, const struct store *target, int64_t shift, int lanes) {
+    LLVMValueRef address = emit_address(emitter, target->buffer, expr_offset(target->offset, shift), lanes).llvm;
+    build_in(emitter, emitter->scope);
+    return address;
+}
+
+static LLVMValueRef stored_value(struct emitter *emitter, const struct store *target, int lanes) {
+    LLVMValueRef value = value_of(emitter, target->value, lanes);
+    if (target->value->type != LX_BOOL)
+        return value;
+    return LLVMBuildZExt(emitter->builder, value, memory_type(emitter, LX_BOOL, lanes), "");
+}
+
+/* A condition would be a branch that cannot be predicted. So where it fails, the store goes to the stack instead, as
+ * does the load of the element that it updates. */
+static void store_scalars(struct emitter *emitter, const struct store *stores, int count, LLVMValueRef condition) {
+    LLVMValueRef addresses[count], values[count];
+    LLVMValueRef spare = condition ? local(emitter, emitter->word) : NULL;
+    for (int i = 0; i < count; i++) {
+        addresses[i] = address_of(emitter, &stores[i], 0, 1);
+        if (!condition)
+            continue;
+        addresses[i] = choose(emitter, condition, addresses[i], spare);
+        struct buffer part = *stores[i].buffer;
+        part.type = stores[i].value->type;
+        struct expr *old = expr_load(&part, stores[i].offset);
+        if (!expr_contains(stores[i].value, old) || recall(emitter, old, 1).llvm)
+            continue;
+        LLVMValueRef value = load(emitter, memory_type(emitter, part.type, 1), addresses[i]);
+        remember(emitter, old, 1, (struct value){from_memory(emitter, value, part.type), emitter->scope});
+    }
+    for (int i = 0; i < count; i++)
+        values[i] = stored_value(emitter, &stores[i], 1);
+    for (int i = 0; i < count; i++)
+        store(emitter, values[i], addresses[i]);
+}
+
+static void store_where(struct emitter *emitter, LLVMValueRef value, LLVMValueRef address, LLVMValueRef mask) {
+    LLVMTypeRef type = LLVMTypeOf(value);
+    if (!mask)
+        store(emitter, value, address);
+    else if (can(emitter, CAN_MASK) ||
+             emitter->kernel->spread == SPREAD_SHARES) /* other lanes may be another thread's */
+        masked_access(emitter, "llvm.masked.store", type, emitter->pointer, OPERANDS(value, address, mask), 2);
+    else
+        store(emitter, choose(emitter, mask, value, load(emitter, type, address)), address);
+}
+
+static LLVMValueRef interleave(struct emitter *emitter, const LLVMValueRef *vectors, int count) {
+    int lanes = lanes_of(vectors[0]), picks[count * lanes];
+    for (int i = 0; i < count * lanes; i++)
+        picks[i] = i % count * lanes + i / count;
+    return shuffle(emitter, concatenate(emitter, vectors, count), NULL, picks, count * lanes);
+}
+
+static void store_vector(struct emitter *emitter, const struct store *stores, int count, int at,
+                         const LLVMValueRef *values, LLVMValueRef mask) {
+    const struct store *target = &stores[at];
+    int lanes = emitter->vector.lanes, step = lane_step(emitter, target->offset, target->value->type);
+    int members[LARGEST_STEP];
+    if (step == 1) {
+        store_where(emitter, values[at], address_of(emitter, target, 0, 1), mask);
+    } else if (step == -1) {
+        LLVMValueRef address = address_of(emitter, target, (1 - lanes) * types[target->value->type].size, 1);
+        LLVMValueRef reversed = every_nth(emitter, values[at], lanes - 1, -1, lanes);
+        store_where(emitter, reversed, address, mask ? every_nth(emitter, mask, lanes - 1, -1, lanes) : NULL);
+    } else if (!interleaved_stores(stores, count, at, step, members)) {
+        LLVMValueRef addresses = address_of(emitter, target, 0, lanes);
+        mask = mask ? mask : LLVMConstAllOnes(llvm_type(emitter, LX_BOOL, lanes));
+        masked_access(emitter, "llvm.masked.scatter", LLVMTypeOf(values[at]), LLVMTypeOf(addresses),
+                      OPERANDS(values[at], addresses, mask), 2);
+    } else if (members[0] == at) {
+        LLVMValueRef address = address_of(emitter, target, 0, 1), parts[LARGEST_STEP], masks[LARGEST_STEP];
+        for (int i = 0; i < step; i++)
+            parts[i] = values[members[i]], masks[i] = mask;
+        LLVMValueRef all = interleave(emitter, parts, step);
+        store_where(emitter, all, address, mask ? interleave(emitter, masks, step) : NULL);
+    }
+}
+
+void emit_stores(struct emitter *emitter, const struct statement *statement) {
+    struct arena *arena = emitter->pool->arena;
+    int count = statement->stores.count, lanes = emitter->vector.variable ? emitter->vector.lanes : 1;
+    struct store *stores = NEW(arena, struct store, count);
+    struct expr *condition = statement->value ? expand(emitter, statement->value) : NULL;
+    struct exprs roots = {0};
+    for (int i = 0; i < count; i++) {
+        const struct store *given = &statement->stores.items[i];
+        stores[i] = (struct store){given->buffer, expand(emitter, given->offset), expand(emitter, given->value)};
+        PUSH(arena, roots, stores[i].offset);
+        PUSH(arena, roots, stores[i].value);
+    }
+    if (lanes == 1)
+        return store_scalars(emitter, stores, count, condition ? value_of(emitter, condition, 1) : NULL);
+    if (condition)
+        PUSH(arena, roots, condition);
+    emitter->neighbours = sure_loads(emitter->pool, roots);
+    LLVMValueRef mask = condition ? value_of(emitter, condition, lanes) : NULL, values[count];
+    for (int i = 0; i < count; i++)
+        values[i] = stored_value(emitter, &stores[i], lanes);
+    for (int i = 0; i < count; i++)
+        store_vector(emitter, stores, count, i, values, mask);
+    emitter->neighbours = (struct exprs){0};
+}
