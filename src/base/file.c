@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -31,6 +32,9 @@ int temporary_name(char name[PATH_MAX], const char *path) {
 }
 
 int write_whole_file(const char *path, const void *bytes, size_t length, mode_t mode) {
+    struct rlimit limit;
+    if (!getrlimit(RLIMIT_FSIZE, &limit) && length > limit.rlim_cur)
+        return EFBIG; /* writing would raise a signal that ends the process */
     char name[PATH_MAX];
     int error = temporary_name(name, path);
     int file = error ? -1 : open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);

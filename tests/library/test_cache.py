@@ -2,7 +2,6 @@
 
 import os
 import resource
-import signal
 import subprocess
 
 import numpy as np
@@ -88,11 +87,7 @@ def test_a_folder_that_cannot_be_written(run, tmp_path, cache):
 
 
 def test_a_full_disk(run, cache):
-    def allow_only_tiny_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
-        signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
-
-    run(preexec_fn=allow_only_tiny_files)
+    run(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500)))
     assert not list(cache.glob("*"))
 
 
