@@ -40,12 +40,12 @@ struct fold {
 
 static struct fold fold_create(struct emitter *emitter, const struct expr *expr, LLVMValueRef initial, int lanes) {
     struct fold fold = {expr, local(emitter, LLVMTypeOf(initial)), lanes};
-    store(emitter, initial, fold.slot);
+    write_memory(emitter, initial, fold.slot);
     return fold;
 }
 
 static LLVMValueRef fold_value(struct emitter *emitter, const struct fold *fold) {
-    return load(emitter, LLVMGetAllocatedType(fold->slot), fold->slot);
+    return read_memory(emitter, LLVMGetAllocatedType(fold->slot), fold->slot);
 }
 
 static struct repetition fold_loop(const struct fold *fold, struct expr *begin, struct expr *end, int lanes,
@@ -61,7 +61,7 @@ static void reduce_step(struct emitter *emitter, const void *closure) {
         emitter->vector.carried = exprs_join(emitter->pool, outer, (struct exprs){1, &carried});
     remember(emitter, carried, fold->lanes, (struct value){fold_value(emitter, fold), emitter->scope});
     LLVMValueRef next = root_value(emitter, fold->expr->operands[REDUCE_STEP], fold->lanes);
-    store(emitter, next, fold->slot);
+    write_memory(emitter, next, fold->slot);
     emitter->vector.carried = outer;
 }
 
@@ -96,7 +96,8 @@ static LLVMValueRef emit_reduce(struct emitter *emitter, const struct expr *expr
         if (any) {
             struct fold wide = fold_create(emitter, expr, splat(emitter, initial, width), width);
             repeat(emitter, fold_loop(&wide, begin, split, width, reduce_step));
-            store(emitter, combine_lanes(emitter, expr->operands[REDUCE_STEP], fold_value(emitter, &wide)), fold.slot);
+            write_memory(emitter, combine_lanes(emitter, expr->operands[REDUCE_STEP], fold_value(emitter, &wide)),
+                         fold.slot);
             guard_close(emitter, any);
         }
         begin = split;
@@ -122,10 +123,10 @@ static void pack_step(struct emitter *emitter, const void *closure) {
     int lanes = emitter->vector.variable ? emitter->vector.lanes : 1;
     LLVMValueRef place = value_of(emitter, expr_subtract(operands[REDUCE_VARIABLE], operands[REDUCE_BEGIN]), 1);
     LLVMValueRef bits =
-        bitcast(emitter, root_value(emitter, operands[PACK_BIT], lanes), integer_bits(emitter, lanes, 1));
+        reinterpret(emitter, root_value(emitter, operands[PACK_BIT], lanes), integer_bits(emitter, lanes, 1));
     bits = LLVMBuildIntCast2(emitter->builder, bits, emitter->word, false, "");
     bits = lanes < 64 ? binary(emitter, LLVMShl, bits, place) : bits;
-    store(emitter, binary(emitter, LLVMOr, fold_value(emitter, fold), bits), fold->slot);
+    write_memory(emitter, binary(emitter, LLVMOr, fold_value(emitter, fold), bits), fold->slot);
 }
 
 static LLVMValueRef emit_pack(struct emitter *emitter, const struct expr *expr) {
@@ -158,20 +159,21 @@ static LLVMValueRef emit_by_lanes(struct emitter *emitter, struct expr *expr, in
     int parts = 1 + is_complex(expr->type);
     LLVMTypeRef type = llvm_type(emitter, parts == 2 ? part_type(expr->type) : expr->type, lanes);
     for (int i = 0; i < parts; i++)
-        store(emitter, LLVMConstNull(type), slots[i] = local(emitter, type));
+        write_memory(emitter, LLVMConstNull(type), slots[i] = local(emitter, type));
     emitter->vector = (struct vector){0};
     LLVMValueRef lane = loop_open(emitter);
     remember(emitter, own, 1, (struct value){binary(emitter, LLVMAdd, first, lane), emitter->scope});
     LLVMValueRef value = root_value(emitter, expr_replace(expr, variable, own), 1);
     for (int i = 0; i < parts; i++) {
         LLVMValueRef part = parts == 2 ? LLVMBuildExtractValue(emitter->builder, value, (unsigned)i, "") : value;
-        store(emitter, LLVMBuildInsertElement(emitter->builder, load(emitter, type, slots[i]), part, lane, ""),
-              slots[i]);
+        write_memory(emitter,
+                     LLVMBuildInsertElement(emitter->builder, read_memory(emitter, type, slots[i]), part, lane, ""),
+                     slots[i]);
     }
     LLVMValueRef next = binary(emitter, LLVMAdd, lane, word(emitter, 1));
     loop_close(emitter, lane, word(emitter, 0), next, compare(emitter, LLVMIntSLT, next, word(emitter, lanes)));
-    LLVMValueRef real = load(emitter, type, slots[0]);
-    return parts == 2 ? make_pair(emitter, real, load(emitter, type, slots[1])) : real;
+    LLVMValueRef real = read_memory(emitter, type, slots[0]);
+    return parts == 2 ? make_pair(emitter, real, read_memory(emitter, type, slots[1])) : real;
 }
 
 struct value emit_control(struct emitter *emitter, struct expr *expr, int lanes) {

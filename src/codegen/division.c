@@ -27,11 +27,11 @@ static LLVMValueRef through_floats(struct emitter *emitter, LLVMValueRef a, LLVM
         LLVMValueRef above = LLVMBuildUIToFP(builder, a, real, ""), below = LLVMBuildUIToFP(builder, b, real, "");
         return LLVMBuildFPToUI(builder, binary(emitter, LLVMFDiv, above, below), type, "");
     }
-    LLVMValueRef bits = integer_like(a, EXACT_LIMIT_BITS), limit = bitcast(emitter, bits, real);
-    LLVMValueRef above = binary(emitter, LLVMFSub, bitcast(emitter, binary(emitter, LLVMOr, a, bits), real), limit);
-    LLVMValueRef below = binary(emitter, LLVMFSub, bitcast(emitter, binary(emitter, LLVMOr, b, bits), real), limit);
+    LLVMValueRef bits = integer_like(a, EXACT_LIMIT_BITS), limit = reinterpret(emitter, bits, real);
+    LLVMValueRef above = binary(emitter, LLVMFSub, reinterpret(emitter, binary(emitter, LLVMOr, a, bits), real), limit);
+    LLVMValueRef below = binary(emitter, LLVMFSub, reinterpret(emitter, binary(emitter, LLVMOr, b, bits), real), limit);
     LLVMValueRef whole = apply(emitter, "llvm.floor", OPERANDS(binary(emitter, LLVMFDiv, above, below)));
-    return binary(emitter, LLVMXor, bitcast(emitter, binary(emitter, LLVMFAdd, whole, limit), type), bits);
+    return binary(emitter, LLVMXor, reinterpret(emitter, binary(emitter, LLVMFAdd, whole, limit), type), bits);
 }
 
 /* With floor((2^64 - 1) / b), the high half of the product is the quotient or one less. */

@@ -92,7 +92,7 @@ LLVMValueRef integer_like(LLVMValueRef like, int64_t value);
 LLVMValueRef binary(struct emitter *emitter, LLVMOpcode opcode, LLVMValueRef a, LLVMValueRef b);
 LLVMValueRef compare(struct emitter *emitter, LLVMIntPredicate predicate, LLVMValueRef a, LLVMValueRef b);
 LLVMValueRef choose(struct emitter *emitter, LLVMValueRef condition, LLVMValueRef a, LLVMValueRef b);
-LLVMValueRef bitcast(struct emitter *emitter, LLVMValueRef value, LLVMTypeRef type);
+LLVMValueRef reinterpret(struct emitter *emitter, LLVMValueRef value, LLVMTypeRef type);
 LLVMValueRef make_pair(struct emitter *emitter, LLVMValueRef real, LLVMValueRef imaginary);
 LLVMValueRef splat(struct emitter *emitter, LLVMValueRef scalar, int lanes);
 /* Lane i of the result is lane picks[i] of a and b end to end, or anything if that is negative. `b` may be NULL. */
@@ -100,11 +100,11 @@ LLVMValueRef shuffle(struct emitter *emitter, LLVMValueRef a, LLVMValueRef b, co
 /* Lanes first, first + step, and so on. */
 LLVMValueRef every_nth(struct emitter *emitter, LLVMValueRef vector, int first, int step, int count);
 /* Vectors of one type, end to end. The result may have more lanes than they do. */
-LLVMValueRef concatenate(struct emitter *emitter, const LLVMValueRef *vectors, int count);
+LLVMValueRef end_to_end(struct emitter *emitter, const LLVMValueRef *vectors, int count);
 LLVMValueRef displace(struct emitter *emitter, LLVMValueRef pointer, LLVMValueRef bytes);
 /* These two allow any alignment. */
-LLVMValueRef load(struct emitter *emitter, LLVMTypeRef type, LLVMValueRef pointer);
-LLVMValueRef store(struct emitter *emitter, LLVMValueRef value, LLVMValueRef pointer);
+LLVMValueRef read_memory(struct emitter *emitter, LLVMTypeRef type, LLVMValueRef pointer);
+LLVMValueRef write_memory(struct emitter *emitter, LLVMValueRef value, LLVMValueRef pointer);
 /* Room on the stack. */
 LLVMValueRef local(struct emitter *emitter, LLVMTypeRef type);
 
@@ -158,7 +158,7 @@ struct value recall(struct emitter *emitter, const void *key, int lanes);
 
 /* values.c */
 /* An expression in the operations that the target has. All below take only such. */
-struct expr *expand(struct emitter *emitter, struct expr *expr);
+struct expr *expanded(struct emitter *emitter, struct expr *expr);
 struct expr *expand_part(struct rewriter *rewriter, struct expr *expr);
 bool varies(const struct emitter *emitter, struct expr *expr);
 /* `lanes` is 1 or the current vector's. This leaves the builder anywhere. */

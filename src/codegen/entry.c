@@ -14,7 +14,7 @@ struct host {
 };
 
 static LLVMValueRef field(struct emitter *emitter, LLVMTypeRef type, LLVMValueRef base, size_t offset) {
-    return load(emitter, type, displace(emitter, base, word(emitter, (int64_t)offset)));
+    return read_memory(emitter, type, displace(emitter, base, word(emitter, (int64_t)offset)));
 }
 
 static LLVMValueRef argument_field(struct emitter *emitter, LLVMTypeRef type, int number, size_t offset) {
@@ -37,7 +37,7 @@ static LLVMValueRef read_symbol(struct emitter *emitter, struct symbol symbol) {
     case SYMBOL_INT: {
         bool truth = emitter->module->program->buffers.items[symbol.number]->type == LX_BOOL;
         value = argument_field(emitter, emitter->pointer, symbol.number, offsetof(lx_array, data));
-        value = load(emitter, integer_bits(emitter, truth ? 8 : 64, 1), value);
+        value = read_memory(emitter, integer_bits(emitter, truth ? 8 : 64, 1), value);
         return LLVMBuildIntCast2(emitter->builder, value, emitter->word, false, "");
     }
     default: fail(LX_INTERNAL_ERROR, "the value of node %d is used before it is known", symbol.number);
@@ -79,7 +79,7 @@ static struct value host_buffer(struct emitter *emitter, const struct buffer *bu
         return (struct value){argument_field(emitter, emitter->pointer, buffer->id, offsetof(lx_array, data)), scope};
     LLVMValueRef place = place_of(emitter, buffer);
     bool direct = buffer->kind == BUFFER_CONSTANT || is_local(buffer);
-    return (struct value){direct ? place : load(emitter, emitter->pointer, place), scope};
+    return (struct value){direct ? place : read_memory(emitter, emitter->pointer, place), scope};
 }
 
 static LLVMValueRef address_of(struct emitter *emitter, const struct buffer *buffer) {
@@ -87,13 +87,13 @@ static LLVMValueRef address_of(struct emitter *emitter, const struct buffer *buf
 }
 
 static LLVMValueRef evaluate(struct emitter *emitter, struct expr *expr) {
-    return root_value(emitter, expand(emitter, expr), 1);
+    return root_value(emitter, expanded(emitter, expr), 1);
 }
 
 static void set_scratch(struct emitter *emitter, int at, LLVMValueRef value) {
     struct host *host = emitter->closure;
     host->scratch_words = at < host->scratch_words ? host->scratch_words : at + 1;
-    store(emitter, value, displace(emitter, host->scratch, word(emitter, 8 * (int64_t)at)));
+    write_memory(emitter, value, displace(emitter, host->scratch, word(emitter, 8 * (int64_t)at)));
 }
 
 static LLVMValueRef list_of(struct emitter *emitter, struct exprs values) {
@@ -138,7 +138,7 @@ static void emit_allocate(struct emitter *emitter, const struct buffer *buffer) 
     LLVMValueRef shape = list_of(emitter, buffer->shape);
     LLVMValueRef memory = RUNTIME(emitter->pointer, allocate, word(emitter, types[buffer->type].size),
                                   word(emitter, buffer->shape.count), shape, word(emitter, buffer->result));
-    store(emitter, memory, place_of(emitter, buffer));
+    write_memory(emitter, memory, place_of(emitter, buffer));
     leave_if(emitter, LLVMBuildIsNull(emitter->builder, memory, ""), NULL);
 }
 

@@ -51,7 +51,7 @@ LLVMValueRef compare(struct emitter *emitter, LLVMIntPredicate predicate, LLVMVa
     return LLVMBuildICmp(emitter->builder, predicate, a, b, "");
 }
 
-LLVMValueRef bitcast(struct emitter *emitter, LLVMValueRef value, LLVMTypeRef type) {
+LLVMValueRef reinterpret(struct emitter *emitter, LLVMValueRef value, LLVMTypeRef type) {
     return LLVMBuildBitCast(emitter->builder, value, type, "");
 }
 
@@ -109,11 +109,11 @@ LLVMValueRef every_nth(struct emitter *emitter, LLVMValueRef vector, int first, 
     return !first && step == 1 && count == lanes_of(vector) ? vector : shuffle(emitter, vector, NULL, picks, count);
 }
 
-LLVMValueRef concatenate(struct emitter *emitter, const LLVMValueRef *vectors, int count) {
+LLVMValueRef end_to_end(struct emitter *emitter, const LLVMValueRef *vectors, int count) {
     if (count == 1)
         return vectors[0];
     int half = 1 << (31 - __builtin_clz((unsigned)count - 1));
-    LLVMValueRef low = concatenate(emitter, vectors, half), high = concatenate(emitter, vectors + half, count - half);
+    LLVMValueRef low = end_to_end(emitter, vectors, half), high = end_to_end(emitter, vectors + half, count - half);
     int lanes = lanes_of(low), filled = lanes_of(high), picks[2 * lanes];
     for (int i = 0; i < lanes; i++)
         picks[i] = i < filled ? i : -1;
@@ -130,13 +130,13 @@ LLVMValueRef displace(struct emitter *emitter, LLVMValueRef pointer, LLVMValueRe
     return LLVMBuildGEP2(emitter->builder, integer_bits(emitter, 8, 1), pointer, &bytes, 1, "");
 }
 
-LLVMValueRef load(struct emitter *emitter, LLVMTypeRef type, LLVMValueRef pointer) {
+LLVMValueRef read_memory(struct emitter *emitter, LLVMTypeRef type, LLVMValueRef pointer) {
     LLVMValueRef instruction = LLVMBuildLoad2(emitter->builder, type, pointer, "");
     LLVMSetAlignment(instruction, 1);
     return instruction;
 }
 
-LLVMValueRef store(struct emitter *emitter, LLVMValueRef value, LLVMValueRef pointer) {
+LLVMValueRef write_memory(struct emitter *emitter, LLVMValueRef value, LLVMValueRef pointer) {
     LLVMValueRef instruction = LLVMBuildStore(emitter->builder, value, pointer);
     LLVMSetAlignment(instruction, 1);
     return instruction;

@@ -7,7 +7,7 @@ static struct value captured(struct emitter *emitter, const void *key, struct ca
     if (!*slot) {
         build_in(emitter, emitter->root);
         LLVMValueRef offset = word(emitter, 8 * (int64_t)emitted->captures.count);
-        *slot = load(emitter, type, displace(emitter, LLVMGetParam(emitter->function, 0), offset));
+        *slot = read_memory(emitter, type, displace(emitter, LLVMGetParam(emitter->function, 0), offset));
         LLVMSetAlignment(*slot, 8);
         PUSH(emitter->pool->arena, emitted->captures, capture);
     }
@@ -30,7 +30,7 @@ static void define(struct emitter *emitter, struct expr *name, LLVMValueRef valu
 }
 
 static void emit_loop(struct emitter *emitter, const struct statement *statement) {
-    struct expr *begin = expand(emitter, statement->begin), *end = expand(emitter, statement->end);
+    struct expr *begin = expanded(emitter, statement->begin), *end = expanded(emitter, statement->end);
     struct repetition steps = {statement->name, begin, end, 1, NULL, emit_block, &statement->body}, vectors = steps;
     vectors.lanes = statement->lanes;
     if (statement->lanes == 1)
@@ -40,7 +40,7 @@ static void emit_loop(struct emitter *emitter, const struct statement *statement
         repeat_if_any(emitter, vectors);
         return repeat_if_any(emitter, steps);
     }
-    struct expr *floor = expand(emitter, statement->floor), *last = expr_offset(end, -statement->lanes);
+    struct expr *floor = expanded(emitter, statement->floor), *last = expr_offset(end, -statement->lanes);
     vectors.end = end;
     vectors.last = expr_max(last, floor);
     if (statement->long_enough)
@@ -56,19 +56,19 @@ static void emit_loop(struct emitter *emitter, const struct statement *statement
 }
 
 static void emit_bits(struct emitter *emitter, const struct statement *statement) {
-    struct expr *bits = expand(emitter, statement->value);
+    struct expr *bits = expanded(emitter, statement->value);
     LLVMValueRef any = guard_open(emitter, expr_not(expr_equal(bits, expr_constant(emitter->pool, bits->type, 0))));
     if (!any)
         return;
-    LLVMValueRef all = value_of(emitter, bits, 1), base = value_of(emitter, expand(emitter, statement->end), 1);
+    LLVMValueRef all = value_of(emitter, bits, 1), base = value_of(emitter, expanded(emitter, statement->end), 1);
     LLVMValueRef count = local(emitter, emitter->word);
-    store(emitter, value_of(emitter, expand(emitter, statement->begin), 1), count);
-    LLVMValueRef left = loop_open(emitter), number = load(emitter, emitter->word, count);
+    write_memory(emitter, value_of(emitter, expanded(emitter, statement->begin), 1), count);
+    LLVMValueRef left = loop_open(emitter), number = read_memory(emitter, emitter->word, count);
     LLVMValueRef place = apply(emitter, "llvm.cttz", OPERANDS(left, LLVMConstAllOnes(llvm_type(emitter, LX_BOOL, 1))));
     define(emitter, statement->name, number);
     define(emitter, statement->companion, binary(emitter, LLVMAdd, base, place));
     emit_block(emitter, &statement->body);
-    store(emitter, binary(emitter, LLVMAdd, number, word(emitter, 1)), count);
+    write_memory(emitter, binary(emitter, LLVMAdd, number, word(emitter, 1)), count);
     LLVMValueRef rest = binary(emitter, LLVMAnd, left, binary(emitter, LLVMSub, left, word(emitter, 1)));
     loop_close(emitter, left, all, rest, compare(emitter, LLVMIntNE, rest, word(emitter, 0)));
     guard_close(emitter, any);
@@ -83,7 +83,7 @@ static void emit_prefetch(struct emitter *emitter, const struct expr *wanted) {
 }
 
 static void emit_statement(struct emitter *emitter, const struct statement *statement) {
-    struct expr *value = statement->value ? expand(emitter, statement->value) : NULL;
+    struct expr *value = statement->value ? expanded(emitter, statement->value) : NULL;
     LLVMValueRef holds;
     switch (statement->kind) {
     case STATEMENT_LET: return define(emitter, statement->name, root_value(emitter, value, 1));

@@ -91,15 +91,15 @@ static void find_row(const struct emitter *emitter, struct expr *load, struct ro
 /* Loads `span` elements as whole vectors, the last of which may overlap the one before. */
 static LLVMValueRef load_span(struct emitter *emitter, lx_type type, LLVMValueRef address, int span, int lanes) {
     if (span % lanes == 0)
-        return load(emitter, memory_type(emitter, type, span), address);
+        return read_memory(emitter, memory_type(emitter, type, span), address);
     LLVMValueRef pieces[LARGEST_STEP];
     int count = span / lanes + 1;
     for (int i = 0; i < count; i++) {
         int first = i < count - 1 ? i * lanes : span - lanes;
         LLVMValueRef place = displace(emitter, address, word(emitter, first * types[type].size));
-        pieces[i] = load(emitter, memory_type(emitter, type, lanes), place);
+        pieces[i] = read_memory(emitter, memory_type(emitter, type, lanes), place);
     }
-    return concatenate(emitter, pieces, count);
+    return end_to_end(emitter, pieces, count);
 }
 
 /* Serves, with the same loads, the neighbours that lie in the gaps. */
@@ -177,7 +177,7 @@ static bool load_square(struct emitter *emitter, struct expr *expr, int side) {
     LLVMValueRef stride = emit_value(emitter, expr_slope(corner, emitter->vector.variable), 1).llvm, rows[REACH];
     struct value address = locate(emitter, expr, corner, 1);
     for (int i = 0; i < side; i++) {
-        rows[i] = load(emitter, memory_type(emitter, expr->type, side), address.llvm);
+        rows[i] = read_memory(emitter, memory_type(emitter, expr->type, side), address.llvm);
         address.llvm = displace(emitter, address.llvm, stride);
     }
     transpose(emitter, rows, side, types[expr->type].size);
@@ -200,7 +200,7 @@ struct value emit_load(struct emitter *emitter, struct expr *expr, int lanes) {
     struct expr *offset = expr->operands[0];
     if (lanes == 1) {
         struct value address = locate(emitter, expr, offset, 1);
-        LLVMValueRef value = load(emitter, memory_type(emitter, expr->type, 1), address.llvm);
+        LLVMValueRef value = read_memory(emitter, memory_type(emitter, expr->type, 1), address.llvm);
         return (struct value){from_memory(emitter, value, expr->type), address.scope};
     }
     int step = lane_step(emitter, offset, expr->type);

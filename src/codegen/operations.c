@@ -25,9 +25,9 @@ static LLVMValueRef emit_cast(struct emitter *emitter, LLVMValueRef value, const
     LLVMTypeRef type = llvm_type(emitter, to, lanes), half = LLVMHalfTypeInContext(emitter->context);
     half = lanes > 1 ? LLVMVectorType(half, (unsigned)lanes) : half;
     if (from == LX_F16)
-        return LLVMBuildFPExt(builder, bitcast(emitter, value, half), type, "");
+        return LLVMBuildFPExt(builder, reinterpret(emitter, value, half), type, "");
     if (to == LX_F16)
-        return bitcast(emitter, LLVMBuildFPTrunc(builder, value, half, ""), type);
+        return reinterpret(emitter, LLVMBuildFPTrunc(builder, value, half, ""), type);
     if (to == LX_BOOL && is_float(from))
         return compare_floats(emitter, LLVMRealUNE, value, LLVMConstNull(LLVMTypeOf(value)));
     if (to == LX_BOOL)
@@ -138,7 +138,7 @@ LLVMValueRef emit_operation(struct emitter *emitter, const struct expr *expr, co
     case OP_BITCAST:
         if (from == LX_BOOL)
             return LLVMBuildZExt(emitter->builder, a, llvm_type(emitter, expr->type, lanes_of(a)), "");
-        return from_memory(emitter, bitcast(emitter, a, memory_type(emitter, expr->type, lanes_of(a))), expr->type);
+        return from_memory(emitter, reinterpret(emitter, a, memory_type(emitter, expr->type, lanes_of(a))), expr->type);
     case OP_COMPLEX: return make_pair(emitter, a, operands[1]);
     case OP_REAL:
     case OP_IMAG: return LLVMBuildExtractValue(emitter->builder, a, expr->op == OP_IMAG, "");

@@ -29,31 +29,31 @@ static void store_scalars(struct emitter *emitter, const struct store *stores, i
         struct expr *old = expr_load(&part, stores[i].offset);
         if (!expr_contains(stores[i].value, old) || recall(emitter, old, 1).llvm)
             continue;
-        LLVMValueRef value = load(emitter, memory_type(emitter, part.type, 1), addresses[i]);
+        LLVMValueRef value = read_memory(emitter, memory_type(emitter, part.type, 1), addresses[i]);
         remember(emitter, old, 1, (struct value){from_memory(emitter, value, part.type), emitter->scope});
     }
     for (int i = 0; i < count; i++)
         values[i] = stored_value(emitter, &stores[i], 1);
     for (int i = 0; i < count; i++)
-        store(emitter, values[i], addresses[i]);
+        write_memory(emitter, values[i], addresses[i]);
 }
 
 static void store_where(struct emitter *emitter, LLVMValueRef value, LLVMValueRef address, LLVMValueRef mask) {
     LLVMTypeRef type = LLVMTypeOf(value);
     if (!mask)
-        store(emitter, value, address);
+        write_memory(emitter, value, address);
     else if (can(emitter, CAN_MASK) ||
              emitter->kernel->spread == SPREAD_SHARES) /* other lanes may be another thread's */
         masked_access(emitter, "llvm.masked.store", type, emitter->pointer, OPERANDS(value, address, mask), 2);
     else
-        store(emitter, choose(emitter, mask, value, load(emitter, type, address)), address);
+        write_memory(emitter, choose(emitter, mask, value, read_memory(emitter, type, address)), address);
 }
 
 static LLVMValueRef interleave(struct emitter *emitter, const LLVMValueRef *vectors, int count) {
     int lanes = lanes_of(vectors[0]), picks[count * lanes];
     for (int i = 0; i < count * lanes; i++)
         picks[i] = i % count * lanes + i / count;
-    return shuffle(emitter, concatenate(emitter, vectors, count), NULL, picks, count * lanes);
+    return shuffle(emitter, end_to_end(emitter, vectors, count), NULL, picks, count * lanes);
 }
 
 static void store_vector(struct emitter *emitter, const struct store *stores, int count, int at,
@@ -85,11 +85,11 @@ void emit_stores(struct emitter *emitter, const struct statement *statement) {
     struct arena *arena = emitter->pool->arena;
     int count = statement->stores.count, lanes = emitter->vector.variable ? emitter->vector.lanes : 1;
     struct store *stores = NEW(arena, struct store, count);
-    struct expr *condition = statement->value ? expand(emitter, statement->value) : NULL;
+    struct expr *condition = statement->value ? expanded(emitter, statement->value) : NULL;
     struct exprs roots = {0};
     for (int i = 0; i < count; i++) {
         const struct store *given = &statement->stores.items[i];
-        stores[i] = (struct store){given->buffer, expand(emitter, given->offset), expand(emitter, given->value)};
+        stores[i] = (struct store){given->buffer, expanded(emitter, given->offset), expanded(emitter, given->value)};
         PUSH(arena, roots, stores[i].offset);
         PUSH(arena, roots, stores[i].value);
     }

@@ -40,7 +40,7 @@ struct expr *expand_part(struct rewriter *rewriter, struct expr *expr) {
     return expand_operation(expr, machine->processor.abilities & CAN_CONVERT_HALF);
 }
 
-struct expr *expand(struct emitter *emitter, struct expr *expr) {
+struct expr *expanded(struct emitter *emitter, struct expr *expr) {
     return expr_rewrite(&emitter->module->expander, expr);
 }
 
