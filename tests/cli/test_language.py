@@ -20,7 +20,7 @@ SAVED_AS = {
 }
 TOO_LARGE = {
     "source": ("#" * (9 << 20), "8 MiB"),
-    "brackets": ("(" * 100_000, "nest more than"),
+    "brackets": ("(" * 100_000, "nests more than"),
     "signs": ("-" * 100_000 + "1", "nests more than"),
     "operators": ("1" + " + 1" * 100_000, "nest more than"),
     "list": ("[0] * 10**12", "steps"),
