@@ -1,5 +1,6 @@
 #include "api/arguments.h"
 
+#include "ir/refusals.h"
 #include "runtime/layout.h"
 
 #include <string.h>
@@ -25,8 +26,7 @@ static lx_status check_sizes(const struct node *parameter, const lx_array *examp
         long long wanted = expr_evaluate(parameter->shape.items[axis], examples);
         long long given = examples[parameter->number].shape[axis];
         if (given != wanted)
-            return report(LX_VALUE_ERROR, "argument '%s' has size %lld along axis %d, but must have %lld",
-                          parameter->text, given, axis, wanted);
+            return report(LX_VALUE_ERROR, WRONG_SIZE("%lld"), parameter->text, given, axis, wanted);
     }
     return LX_OK;
 }
@@ -35,11 +35,11 @@ lx_status check_examples(const lx_function *function, const lx_array *examples) 
     struct node *const *parameters = function->graph->parameters.items;
     for (int i = 0; i < function->parameter_count; i++) {
         if (examples[i].type != parameters[i]->type)
-            return report(LX_TYPE_ERROR, "argument '%s' has type %s, but must have %s", parameters[i]->text,
-                          types[examples[i].type].numpy_name, types[parameters[i]->type].numpy_name);
+            return report(LX_TYPE_ERROR, WRONG_TYPE("%s"), parameters[i]->text, types[examples[i].type].numpy_name,
+                          types[parameters[i]->type].numpy_name);
         if (examples[i].rank != parameters[i]->shape.count)
-            return report(LX_VALUE_ERROR, "argument '%s' has rank %d, but must have %d", parameters[i]->text,
-                          examples[i].rank, parameters[i]->shape.count);
+            return report(LX_VALUE_ERROR, WRONG_RANK("%d"), parameters[i]->text, examples[i].rank,
+                          parameters[i]->shape.count);
     }
     for (int i = 0; i < function->parameter_count; i++)
         if (check_sizes(parameters[i], examples))

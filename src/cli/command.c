@@ -37,6 +37,8 @@ static const struct command {
      "Prints a stage of compilation."},
     {"explain", command_explain, "fcd", "FILE [NAME=VALUE ...]",
      "Tells the kernels, temporaries, bytes moved and checks, and why anything is not fused."},
+    {"compile", command_compile, "foctA", "FILE [NAME=VALUE ...] -o DIR",
+     "Writes libSTEM.a, libSTEM.so and STEM.h, which need neither lazix nor LLVM."},
     {"export", command_export, "fo", "FILE [NAME=VALUE ...] -o MODEL.onnx",
      "Writes an ONNX model with symbolic sizes. Its outputs are the assigned arguments, then the results."},
 };

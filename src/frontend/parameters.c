@@ -4,6 +4,7 @@
 #include "frontend/convert.h"
 #include "frontend/shapes.h"
 #include "frontend/storage.h"
+#include "ir/refusals.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -146,16 +147,14 @@ static void require_example_fits(lx_graph *builder, const char *name, const stru
                     (types[example->type].class <= types[annotation->type].class ||
                      (is_integer(example->type) && is_integer(annotation->type)));
     if (example->type != annotation->type && !converts)
-        fail(LX_TYPE_ERROR, "argument '%s' has type %s, but must have %s", name, types[example->type].numpy_name,
+        fail(LX_TYPE_ERROR, WRONG_TYPE("%s"), name, types[example->type].numpy_name,
              types[annotation->type].numpy_name);
     if (example->rank != annotation->shape.count)
-        fail(LX_VALUE_ERROR, "argument '%s' has rank %d, but must have %d", name, example->rank,
-             annotation->shape.count);
+        fail(LX_VALUE_ERROR, WRONG_RANK("%d"), name, example->rank, annotation->shape.count);
     for (int axis = 0; axis < example->rank && !builder->lacks_examples; axis++) {
         long long wanted = expr_evaluate(annotation->shape.items[axis], builder->examples.items);
         if (wanted != example->shape[axis])
-            fail(LX_VALUE_ERROR, "argument '%s' has size %lld along axis %d, but must have %lld", name,
-                 (long long)example->shape[axis], axis, wanted);
+            fail(LX_VALUE_ERROR, WRONG_SIZE("%lld"), name, (long long)example->shape[axis], axis, wanted);
     }
 }
 

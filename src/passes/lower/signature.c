@@ -1,4 +1,5 @@
 /* The two ends of a call: refusing arguments that a version is not for, and handing over the results. */
+#include "ir/refusals.h"
 #include "passes/lower/lowering.h"
 
 #include <stddef.h>
@@ -12,11 +13,10 @@ static struct expr *actual(struct pool *pool, enum symbol_kind kind, int paramet
 }
 
 /* A name as the text of a message, where a brace is doubled. */
-static const char *quoted(struct arena *arena, const char *name) {
+static const char *escaped(struct arena *arena, const char *name) {
     struct text text = {.arena = arena};
-    for (text_print(&text, "'"); name && *name; name++)
+    for (text_print(&text, "%s", ""); name && *name; name++)
         text_print(&text, *name == '{' ? "{%c" : "%c", *name);
-    text_print(&text, "'");
     return text.chars;
 }
 
@@ -35,21 +35,19 @@ static void check_type(struct lowering *lowering, struct block *block, const str
     struct pool *pool = lowering->pool;
     struct expr *type = field(pool, parameter->number, offsetof(lx_array, type));
     struct expr *rank = field(pool, parameter->number, offsetof(lx_array, rank));
-    struct expr *fits = expr_and(expr_equal(type, expr_int(pool, parameter->type)),
-                                 expr_equal(rank, expr_int(pool, parameter->shape.count)));
-    const char *message =
-        arena_format(pool->arena, "argument %s must be %s of rank %d, but is {t} of rank {}",
-                     quoted(pool->arena, parameter->text), types[parameter->type].name, parameter->shape.count);
-    require(lowering, block, fits, LX_TYPE_ERROR, message, type, rank);
+    const char *name = escaped(pool->arena, parameter->text);
+    require(lowering, block, expr_equal(type, expr_int(pool, parameter->type)), LX_TYPE_ERROR,
+            arena_format(pool->arena, WRONG_TYPE("{t}"), name, types[parameter->type].numpy_name), type, type);
+    require(lowering, block, expr_equal(rank, expr_int(pool, parameter->shape.count)), LX_VALUE_ERROR,
+            arena_format(pool->arena, WRONG_RANK("{}"), name, parameter->shape.count), rank, rank);
 }
 
 static void check_sizes(struct lowering *lowering, struct block *block, const struct node *parameter) {
     struct pool *pool = lowering->pool;
     for (int axis = 0; axis < parameter->shape.count; axis++) {
         struct expr *size = actual(pool, SYMBOL_SIZE, parameter->number, axis), *wanted = parameter->shape.items[axis];
-        const char *message = arena_format(pool->arena, "argument %s must have size {} along axis %d, but has {}",
-                                           quoted(pool->arena, parameter->text), axis);
-        require(lowering, block, expr_equal(size, wanted), LX_VALUE_ERROR, message, wanted, size);
+        const char *message = arena_format(pool->arena, WRONG_SIZE("{}"), escaped(pool->arena, parameter->text), axis);
+        require(lowering, block, expr_equal(size, wanted), LX_VALUE_ERROR, message, size, wanted);
     }
 }
 
@@ -65,8 +63,8 @@ static void check_writable(struct lowering *lowering, struct block *block, const
             repeats = expr_or(repeats, expr_and(expr_equal(stride, zero), expr_less(expr_int(pool, 1), size)));
     }
     struct expr *writable = expr_equal(expr_and(flags, expr_int(pool, LX_READ_ONLY)), zero);
-    const char *message = arena_format(pool->arena, "assignment destination is read-only or broadcast (argument %s)",
-                                       quoted(pool->arena, parameter->text));
+    const char *message = arena_format(pool->arena, "assignment destination is read-only or broadcast (argument '%s')",
+                                       escaped(pool->arena, parameter->text));
     require(lowering, block, expr_and(writable, expr_not(expr_and(repeats, filled))), LX_VALUE_ERROR, message, NULL,
             NULL);
 }
