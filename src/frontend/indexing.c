@@ -3,6 +3,7 @@
 #include "frontend/checks.h"
 #include "frontend/concrete.h"
 #include "frontend/convert.h"
+#include "frontend/elementwise.h"
 #include "frontend/reshape.h"
 #include "frontend/shapes.h"
 #include "frontend/slices.h"
@@ -40,7 +41,29 @@ struct subscript {
 lx_value *flat_nonzero(lx_value *array) {
     lx_graph *builder = array->builder;
     struct node *mask = contents(flattened(as_type(array, LX_BOOL)));
-    return make_array(builder, graph_nonzero(builder->graph, mask));
+    lx_value *positions = make_array(builder, graph_nonzero(builder->graph, mask));
+    positions->bound = mask->shape.items[0];
+    return positions;
+}
+
+lx_value *unravel(lx_value *flat, struct exprs shape, bool fortran_order) {
+    lx_value *coordinates = make_sequence(flat->builder, LX_KIND_TUPLE, shape.count, NULL);
+    for (int left = shape.count - 1; left >= 0; left--) {
+        int axis = fortran_order ? shape.count - 1 - left : left;
+        struct expr *divisor = expr_max(shape.items[axis], fixed(flat->builder, 1));
+        coordinates->items[axis] = left ? apply_size(OP_MODULO, flat, divisor) : detached(flat, LX_KIND_ARRAY);
+        coordinates->items[axis]->bound = shape.items[axis];
+        flat = left ? apply_size(OP_FLOOR_DIVIDE, flat, divisor) : flat;
+    }
+    return coordinates;
+}
+
+lx_value *subscript_along(int axis, lx_value *index) {
+    lx_value *none = make_value(index->builder, LX_KIND_NONE);
+    lx_value *subscript = make_sequence(index->builder, LX_KIND_TUPLE, axis + 1, NULL);
+    for (int i = 0; i <= axis; i++)
+        subscript->items[i] = i < axis ? make_sequence(index->builder, LX_KIND_SLICE, VALUES(none, none, none)) : index;
+    return subscript;
 }
 
 static struct item classify(lx_value *value) {

@@ -18,4 +18,9 @@ void scatter_rows(lx_value *array, lx_value *indices, lx_value *value, enum op o
 /* The positions in C order of the elements that are not zero. */
 lx_value *flat_nonzero(lx_value *array);
 
+/* A tuple with the coordinates of flat positions, which are i64 and known to be in range. */
+lx_value *unravel(lx_value *flat, struct exprs shape, bool fortran_order);
+/* The subscript that has `index` at one axis, after full slices. */
+lx_value *subscript_along(int axis, lx_value *index);
+
 #endif

@@ -13,6 +13,12 @@ lx_value *piecewise(struct expr *condition, lx_value *a, lx_value *b) {
     return make_array(a->builder, graph_piecewise(a->builder->graph, condition, first, contents(b)));
 }
 
+lx_value *following(lx_value *array, struct expr *end) {
+    struct expr *count = array->shape.items[0], *next = expr_offset(axis_variable(0, count), 1);
+    return piecewise(expr_less(next, count), remap_axis(array, 0, count, next),
+                     make_indexed(array->builder, array->shape, end));
+}
+
 struct joining {
     lx_value *const *arrays;
     struct exprs starts, shape;

@@ -39,8 +39,8 @@ static lx_value *flat_elements(lx_value *parent, const struct node *like) {
 static lx_value *flat(const struct call *call) {
     static const struct lens lens = {flat_elements, NULL};
     lx_value *array = as_array(call->at[0]), *elements = flattened(array);
-    if (array->kind != LX_KIND_ARRAY)
-        return elements;
+    if (array->kind != LX_KIND_ARRAY || rank_of(array) == 1)
+        return rank_of(array) == 1 ? array : elements;
     struct expr *always = expr_bool(call->builder->pool, true);
     lx_value *linked = link_array(array, &lens, elements, always, always, elements->layout);
     linked->storage->when_whole = expr_not(always);

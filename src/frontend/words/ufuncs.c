@@ -130,14 +130,11 @@ static lx_value *reduce_at(const struct call *call) {
     if (rank_of(array) == 0)
         fail(LX_TYPE_ERROR, "cannot reduceat on a scalar");
     int axis = as_axis(call->at[2], rank_of(array));
-    struct expr *size = size_along(array, axis), *count = size_along(begins, 0),
-                *next = expr_offset(axis_variable(0, count), 1);
+    struct expr *size = size_along(array, axis);
     begins = as_type(begins, LX_I64);
     require_within(begins, size, LX_INDEX_ERROR,
                    arena_format(&builder->arena, "an index is out of bounds in %s", call->name));
-    lx_value *ends = piecewise(expr_less(next, count), remap_axis(begins, 0, count, next),
-                               filled(builder, begins->shape, LX_I64, make_number(builder, size)));
-    ends = apply_binary(OP_MAX, ends, apply_int(OP_ADD, begins, 1));
+    lx_value *ends = apply_binary(OP_MAX, following(begins, size), apply_int(OP_ADD, begins, 1));
     return move_axis(reduce_segments(ufunc_op(call->variant), move_axis(array, axis, 0), begins, ends), 0, axis);
 }
 
