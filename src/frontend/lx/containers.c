@@ -67,6 +67,10 @@ static int key_position(struct evaluator *evaluator, const struct object *dict, 
 struct object *object_get(struct evaluator *evaluator, struct object *object, struct object *index) {
     if (object->kind == OBJECT_WORD && same_text(object->text, "np.s_"))
         return index;
+    const char *getter =
+        object->kind == OBJECT_WORD ? arena_format(evaluator->arena, "%s.__getitem__", object->text) : "";
+    if (*getter && lx_word(getter) != LX_NO_WORD)
+        return evaluator_apply(evaluator, getter, index, NULL, NULL);
     if (object->kind == OBJECT_DICT)
         return object->items.items[key_position(evaluator, object, index, true)]->items.items[1];
     if (object->kind == OBJECT_VALUE)
