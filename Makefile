@@ -64,11 +64,13 @@ test-sanitized:
 	cmake --build $(sanitized) --parallel $(JOBS) --target test_programs
 	ctest --test-dir $(sanitized) --output-on-failure --parallel $(JOBS)
 
-# clang-tidy takes each file's flags from the build, so it sees the files that the build compiles.
+# clang-tidy takes each file's flags from the build, so it sees the files that the build compiles. It is not shown
+# the flags that only GCC knows.
 lint: python
 	@scripts/install-packages lint
 	clang-format-19 --dry-run -Werror $(c_files)
-	run-clang-tidy-19 -quiet -j $(JOBS) -p $(BUILD) -clang-tidy-binary clang-tidy-19 \
+	mkdir -p $(BUILD)/lint && sed 's/ -fno-tree-[a-z-]*//g' $(BUILD)/compile_commands.json >$(BUILD)/lint/compile_commands.json
+	run-clang-tidy-19 -quiet -j $(JOBS) -p $(BUILD)/lint -clang-tidy-binary clang-tidy-19 \
 	    '^$(CURDIR)/(src|tests|bench|examples|python)/' >$(BUILD)/clang-tidy.log 2>&1 \
 	    || { grep -A3 -E '(error|warning):' $(BUILD)/clang-tidy.log; exit 1; }
 	$(python) -m ruff check .
