@@ -102,7 +102,7 @@ class Word(Alias):
 
     def __getitem__(self, index: Any) -> Any:
         if self._original is np.s_ or self._original is np.index_exp or inspect.isclass(self._original):
-            return operator.getitem(self._original, index)
+            return operator.getitem(self._original, index)  # type: ignore[arg-type]
         return self._capture.trace.fold(self._original.__getitem__, (index,), {})
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:

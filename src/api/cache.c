@@ -84,6 +84,8 @@ static bool is_ours(const char *name) {
 static void remove_oldest(void *closure) {
     const struct trimming *trimming = closure;
     int folder = dirfd(trimming->folder);
+    if (folder < 0)
+        return;
     LIST(struct entry) entries = {0};
     struct stat status;
     for (const struct dirent *file; (file = readdir(trimming->folder));)

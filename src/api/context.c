@@ -59,7 +59,7 @@ static lx_status set_option(struct options *options, const char *option, const c
         struct target target = {.cpu = *value && strcmp(value, "native") != 0 ? value : NULL};
         if (target.cpu && attempt(check_target, &target))
             return LX_VALUE_ERROR;
-        strncpy(options->cpu, target.cpu ? value : "", CPU_NAME_SIZE - 1);
+        strncpy(options->cpu, target.cpu ? target.cpu : "", CPU_NAME_SIZE - 1);
     } else if (!strcmp(option, "passes")) {
         if (strcmp(value, "on") != 0 && strcmp(value, "off") != 0)
             return report(LX_VALUE_ERROR, "the option 'passes' is 'on' or 'off', not '%s'", value);

@@ -38,7 +38,7 @@ struct exprs as_factors(struct expr **term);
 
 static inline int64_t floor_divide(int64_t a, int64_t b) {
     if (b == 0 || b == -1)
-        return b ? (int64_t) - (uint64_t)a : 0;
+        return b ? (int64_t)-(uint64_t)a : 0;
     return a / b - (a % b != 0 && (a < 0) != (b < 0));
 }
 

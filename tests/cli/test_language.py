@@ -62,13 +62,17 @@ def test_utf16_is_refused(lazix_cli, tmp_path):
 def test_limits_hold_under_a_memory_cap(what, lazix_cli, tmp_path):
     expression, message = TOO_LARGE[what]
     (tmp_path / "f.lx").write_text(f"def f():\n    return {expression}\n")
-    done = lazix_cli("dump", "f.lx", status=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 30,) * 2))
+    done = lazix_cli(
+        "dump", "f.lx", status=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 30,) * 2)
+    )
     assert message in done.stderr
     assert len(done.stderr) < 1000
 
 
 def test_assert_on_symbolic_sizes_is_checked_at_run_time(lazix_cli, tmp_path):
-    (tmp_path / "f.lx").write_text("def f(x: i64[N], k: int):\n    assert 0 < k <= N, 'bad {k}'\n    return x[:k] + 1\n")
+    (tmp_path / "f.lx").write_text(
+        "def f(x: i64[N], k: int):\n    assert 0 < k <= N, 'bad {k}'\n    return x[:k] + 1\n"
+    )
     (tmp_path / "f.graph").write_text(lazix_cli("dump", "f.lx").stdout)
     np.save(tmp_path / "x.npy", np.arange(3))
     lazix_cli("run", "f.graph", "x=x.npy", "k=2", "-o", "out")

@@ -68,7 +68,9 @@ def test_the_header_documents_each_function(built):
 
 def test_the_same_input_gives_the_same_bytes(built, lazix_cli, tmp_path):
     lazix_cli("compile", built / "pipeline.lx", "-o", "else/where")
-    assert [name for name in FILES if (built / name).read_bytes() != (tmp_path / "else/where" / name).read_bytes()] == []
+    assert [
+        name for name in FILES if (built / name).read_bytes() != (tmp_path / "else/where" / name).read_bytes()
+    ] == []
 
 
 @on_x86
@@ -120,7 +122,10 @@ def test_a_rewritten_library_is_loaded_anew(lazix_cli, tmp_path):
 
 @pytest.mark.parametrize(
     ("source", "words"),
-    [("long lazix_library[8] = {999};", "has ABI version 999"), ("int unrelated;", "not a library that lazix compiled")],
+    [
+        ("long lazix_library[8] = {999};", "has ABI version 999"),
+        ("int unrelated;", "not a library that lazix compiled"),
+    ],
 )
 def test_another_library_is_refused(tmp_path, source, words):
     (tmp_path / "other.c").write_text(source)

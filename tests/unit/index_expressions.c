@@ -95,11 +95,11 @@ static struct formula constant(struct trial *trial, lx_type type, int64_t value)
 
 /* Index arithmetic, on integers with no limit. */
 static struct formula indexed(enum op op, struct formula a, struct formula b) {
-    struct formula result = {op == OP_ADD        ? expr_add(a.expr, b.expr)
-                             : op == OP_SUBTRACT ? expr_subtract(a.expr, b.expr)
-                             : op == OP_MULTIPLY ? expr_multiply(a.expr, b.expr)
-                             : op == OP_QUOTIENT ? expr_quotient(a.expr, b.expr)
-                                                 : expr_remainder(a.expr, b.expr)};
+    struct formula result = {.expr = op == OP_ADD        ? expr_add(a.expr, b.expr)
+                                     : op == OP_SUBTRACT ? expr_subtract(a.expr, b.expr)
+                                     : op == OP_MULTIPLY ? expr_multiply(a.expr, b.expr)
+                                     : op == OP_QUOTIENT ? expr_quotient(a.expr, b.expr)
+                                                         : expr_remainder(a.expr, b.expr)};
     for (int point = 0; point < POINTS; point++) {
         wide x = a.values[point], y = b.values[point], quotient = floor_quotient(x, y);
         wide value = op == OP_ADD        ? x + y
@@ -118,8 +118,8 @@ static struct formula indexed(enum op op, struct formula a, struct formula b) {
 /* An elementwise operation, which wraps. */
 static struct formula applied(enum op op, lx_type type, const struct formula *operands) {
     int count = ops[op].operands;
-    struct formula result = {expr_apply(op, type, operands[0].expr, count > 1 ? operands[1].expr : NULL,
-                                        count > 2 ? operands[2].expr : NULL)};
+    struct formula result = {.expr = expr_apply(op, type, operands[0].expr, count > 1 ? operands[1].expr : NULL,
+                                                count > 2 ? operands[2].expr : NULL)};
     for (int point = 0; point < POINTS; point++) {
         int64_t values[3] = {0};
         bool defined = true;

@@ -217,7 +217,7 @@ def _regroup(x: Array, parts: Sizes, order: Sequence[int], joined: Sizes) -> Arr
 
 @translates("pixel_shuffle")
 def pixel_shuffle(node: Node, x: Array, side: int) -> Array:
-    depth, height, width = x.shape[-3] // side**2, *x.shape[-2:]
+    depth, height, width = x.shape[-3] // side**2, x.shape[-2], x.shape[-1]
     return _regroup(x, (depth, side, side, height, width), (1, 4, 2, 5, 3), (depth, height * side, width * side))
 
 
