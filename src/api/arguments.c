@@ -33,7 +33,7 @@ static lx_status check_sizes(const struct node *parameter, const lx_array *examp
 
 lx_status check_examples(const lx_function *function, const lx_array *examples) {
     struct node *const *parameters = function->graph->parameters.items;
-    for (int i = 0; i < function->parameter_count; i++) {
+    for (int i = 0; i < function->signature.parameter_count; i++) {
         if (examples[i].type != parameters[i]->type)
             return report(LX_TYPE_ERROR, WRONG_TYPE("%s"), parameters[i]->text, types[examples[i].type].numpy_name,
                           types[parameters[i]->type].numpy_name);
@@ -41,7 +41,7 @@ lx_status check_examples(const lx_function *function, const lx_array *examples) 
             return report(LX_VALUE_ERROR, WRONG_RANK("%d"), parameters[i]->text, examples[i].rank,
                           parameters[i]->shape.count);
     }
-    for (int i = 0; i < function->parameter_count; i++)
+    for (int i = 0; i < function->signature.parameter_count; i++)
         if (check_sizes(parameters[i], examples))
             return LX_VALUE_ERROR;
     for (int i = 0; i < function->guards.count; i++)
@@ -71,7 +71,7 @@ static int free_multiple(const struct node *parameter, int axis) {
 /* Sizes that were equal in the examples, or 1, stay so. Otherwise each differs from the rest. */
 static void choose_free_sizes(const lx_function *function, const struct graph *graph, lx_array *typical) {
     int most_free = 1, chosen = 0;
-    for (int i = 0; i < function->parameter_count; i++) {
+    for (int i = 0; i < function->signature.parameter_count; i++) {
         int free = 0;
         for (int axis = 0; axis < typical[i].rank; axis++)
             free += !is_constant(graph->parameters.items[i]->shape.items[axis]);
@@ -82,7 +82,7 @@ static void choose_free_sizes(const lx_function *function, const struct graph *g
     int64_t large = (int64_t)1 << (!has_room                ? MOST_ELEMENT_BITS / most_free
                                    : bits > LEAST_SIZE_BITS ? bits
                                                             : LEAST_SIZE_BITS);
-    for (int i = 0; i < function->parameter_count; i++)
+    for (int i = 0; i < function->signature.parameter_count; i++)
         for (int axis = 0; axis < typical[i].rank; axis++) {
             int multiple = free_multiple(graph->parameters.items[i], axis);
             int64_t seen = function->examples ? function->examples[i].shape[axis] : 0;
@@ -94,8 +94,8 @@ static void choose_free_sizes(const lx_function *function, const struct graph *g
 
 const lx_array *typical_examples(const lx_function *function, struct arena *arena) {
     const struct graph *graph = function_graph(function, arena);
-    lx_array *typical = NEW(arena, lx_array, function->parameter_count);
-    for (int i = 0; i < function->parameter_count; i++) {
+    lx_array *typical = NEW(arena, lx_array, function->signature.parameter_count);
+    for (int i = 0; i < function->signature.parameter_count; i++) {
         const struct node *parameter = graph->parameters.items[i];
         typical[i] = (lx_array){.type = parameter->type, .rank = parameter->shape.count};
         typical[i].flags = parameter->flags & (LX_WEAK | LX_SCALAR);
@@ -104,7 +104,7 @@ const lx_array *typical_examples(const lx_function *function, struct arena *aren
             typical[i].data = arena_copy(arena, (int64_t[2]){is_integer(parameter->type) ? TYPICAL_INT : 0}, 16);
     }
     choose_free_sizes(function, graph, typical);
-    for (int i = 0; i < function->parameter_count; i++) {
+    for (int i = 0; i < function->signature.parameter_count; i++) {
         for (int axis = 0; axis < typical[i].rank; axis++)
             typical[i].shape[axis] = expr_evaluate(graph->parameters.items[i]->shape.items[axis], typical);
         array_set_contiguous(&typical[i]);

@@ -30,14 +30,13 @@ static struct plan plan_for(struct dump *dump, struct target target) {
     const lx_function *function = dump->function;
     if (!dump->arguments)
         return function_plan(function, VERSION_SPECIAL, typical_examples(function, &dump->arena), target);
-    struct invocation invocation = {.call.arguments = dump->arguments,
-                                    .argument_count = function->parameter_count,
-                                    .message = thread_message(),
-                                    .message_size = MESSAGE_SIZE};
-    lx_status status = invocation_begin(&invocation);
+    struct invocation invocation;
+    struct signature signature = {function->signature.written, function->signature.parameter_count, 0};
+    lx_status status = invocation_begin(&invocation, &signature, dump->arguments, NULL, NULL);
     if (status || (status = check_examples(function, dump->arguments)))
         fail(status, "%s", thread_message());
-    return function_plan(function, version_kind_for(function, dump->arguments), dump->arguments, target);
+    return function_plan(function, invocation.call.overlapping ? VERSION_OVERLAPPING : VERSION_SPECIAL, dump->arguments,
+                         target);
 }
 
 static void print_compiled(struct dump *dump, enum stage stage, struct graph *graph, struct text *text) {

@@ -12,9 +12,7 @@ lx_function *function_create(const struct graph *graph, const lx_array *examples
     lx_function *function = NEW(arena, lx_function, 1);
     char *written = memset(NEW(arena, char, count + 1), 'r', (size_t)count);
     const char **names = NEW(arena, const char *, count);
-    *function = (lx_function){.parameter_count = count,
-                              .result_count = graph->results.count,
-                              .written = written,
+    *function = (lx_function){.signature = {written, count, graph->results.count},
                               .name = graph->name ? graph->name : "",
                               .parameter_names = names,
                               .graph = graph,
@@ -75,19 +73,21 @@ const char *lx_function_name(const lx_function *function) {
 }
 
 int lx_parameter_count(const lx_function *function) {
-    return function->parameter_count;
+    return function->signature.parameter_count;
 }
 
 const char *lx_parameter_name(const lx_function *function, int parameter) {
-    return parameter >= 0 && parameter < function->parameter_count ? function->parameter_names[parameter] : NULL;
+    return parameter >= 0 && parameter < function->signature.parameter_count ? function->parameter_names[parameter]
+                                                                             : NULL;
 }
 
 int lx_result_count(const lx_function *function) {
-    return function->result_count;
+    return function->signature.result_count;
 }
 
 bool lx_writes(const lx_function *function, int parameter) {
-    return parameter >= 0 && parameter < function->parameter_count && function->written[parameter] == 'w';
+    return parameter >= 0 && parameter < function->signature.parameter_count &&
+           function->signature.written[parameter] == 'w';
 }
 
 int lx_versions(const lx_function *function) {

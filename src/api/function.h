@@ -5,6 +5,7 @@
 #include "api/context.h"
 #include "codegen/codegen.h"
 #include "passes/pipeline.h"
+#include "runtime/arguments.h"
 
 #include <stdatomic.h>
 
@@ -19,10 +20,9 @@ struct version {
 /* Only `versions` and the counts change once it is made, and only under the lock. Calls read them without it. */
 struct lx_function {
     _Atomic(struct version *) versions[VERSION_KINDS];
-    int parameter_count, result_count;
+    struct signature signature;
     atomic_int version_count;
     atomic_int special_count[2]; /* for small arguments, and for large */
-    const char *written;         /* 'w' or 'r' for each parameter */
     const char *name;
     const char *const *parameter_names;
     const struct library_function *precompiled; /* for a library's function, which has none of what follows */
@@ -43,8 +43,6 @@ lx_function *function_create(const struct graph *graph, const lx_array *examples
 /* The stages, for one version. Each builds in `arena`, and leaves the function as it is. */
 struct graph *function_graph(const lx_function *function, struct arena *arena);
 struct target function_target(const lx_function *function);
-/* The kind that a first call with these arguments compiles. */
-enum version_kind version_kind_for(const lx_function *function, const lx_array *arguments);
 struct plan function_plan(const lx_function *function, enum version_kind kind, const lx_array *examples,
                           struct target target);
 

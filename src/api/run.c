@@ -10,7 +10,7 @@ static const int most_special[2] = {2, 3};
 enum { LARGE_BYTES = 256 << 10 };
 
 static bool are_large(const lx_function *function, const lx_array *arguments) {
-    for (int i = 0; i < function->parameter_count; i++)
+    for (int i = 0; i < function->signature.parameter_count; i++)
         if (array_bytes(&arguments[i]) >= LARGE_BYTES)
             return true;
     return false;
@@ -19,11 +19,6 @@ static bool are_large(const lx_function *function, const lx_array *arguments) {
 static bool has_room_for_special(const lx_function *function, const lx_array *arguments) {
     bool large = are_large(function, arguments);
     return atomic_load_explicit(&function->special_count[large], memory_order_relaxed) < most_special[large];
-}
-
-enum version_kind version_kind_for(const lx_function *function, const lx_array *arguments) {
-    return arguments_overlap(arguments, function->parameter_count, function->written) ? VERSION_OVERLAPPING
-                                                                                      : VERSION_SPECIAL;
 }
 
 struct addition {
@@ -64,7 +59,8 @@ static bool is_settled(const struct invocation *invocation, lx_status status) {
     return status != LX_MISMATCH || invocation->failed;
 }
 
-static lx_status try_versions(const lx_function *function, enum version_kind kind, struct invocation *invocation) {
+static inline lx_status try_versions(const lx_function *function, enum version_kind kind,
+                                     struct invocation *invocation) {
     lx_status status = LX_MISMATCH;
     for (const struct version *version = function->versions[kind]; version && !is_settled(invocation, status);
          version = version->next)
@@ -73,12 +69,13 @@ static lx_status try_versions(const lx_function *function, enum version_kind kin
 }
 
 /* For a call that no special version took. */
-static lx_status run_or_compile(lx_function *function, struct invocation *invocation, int versions_seen) {
+__attribute__((noinline)) static lx_status run_or_compile(lx_function *function, struct invocation *invocation,
+                                                          int versions_seen) {
     const lx_array *arguments = invocation->call.arguments;
     for (bool added = false;;) {
-        enum version_kind kind = version_kind_for(function, arguments);
-        if (kind == VERSION_SPECIAL && !has_room_for_special(function, arguments))
-            kind = VERSION_GENERAL;
+        enum version_kind kind = invocation->call.overlapping                ? VERSION_OVERLAPPING
+                                 : has_room_for_special(function, arguments) ? VERSION_SPECIAL
+                                                                             : VERSION_GENERAL;
         lx_status status = kind == VERSION_SPECIAL ? LX_MISMATCH : try_versions(function, kind, invocation);
         if (is_settled(invocation, status) || (status = check_examples(function, arguments)))
             return status;
@@ -97,17 +94,11 @@ static lx_status run_or_compile(lx_function *function, struct invocation *invoca
 lx_status lx_run(lx_context *context, lx_function *function, const lx_array *arguments, lx_array *results,
                  const lx_host *host) {
     (void)context;
-    struct invocation invocation = {.call.arguments = arguments,
-                                    .argument_count = function->parameter_count,
-                                    .result_count = function->result_count,
-                                    .results = results,
-                                    .host = host,
-                                    .message = thread_message(),
-                                    .message_size = MESSAGE_SIZE};
     if (function->precompiled)
-        return run_precompiled(function->precompiled, &invocation);
+        return run_precompiled(function->precompiled, arguments, results, host);
+    struct invocation invocation;
     int versions_seen = function->version_count;
-    lx_status status = invocation_begin(&invocation);
+    lx_status status = invocation_begin(&invocation, &function->signature, arguments, results, host);
     if (status || is_settled(&invocation, status = try_versions(function, VERSION_SPECIAL, &invocation)))
         return status;
     return run_or_compile(function, &invocation, versions_seen);

@@ -6,7 +6,6 @@
 #include <string.h>
 
 static _Thread_local jmp_buf *innermost;
-static _Thread_local char message[MESSAGE_SIZE];
 static _Thread_local lx_status failure;
 
 lx_status attempt(void (*work)(void *closure), void *closure) {
@@ -25,7 +24,7 @@ lx_status attempt(void (*work)(void *closure), void *closure) {
 static void set_message(const char *format, va_list values) {
     char text[MESSAGE_SIZE];
     vsnprintf(text, sizeof text, format, values);
-    memcpy(message, text, strlen(text) + 1);
+    memcpy(thread_message(), text, strlen(text) + 1);
 }
 
 void fail(lx_status status, const char *format, ...) {
@@ -43,8 +42,4 @@ lx_status report(lx_status status, const char *format, ...) {
     set_message(format, values);
     va_end(values);
     return status;
-}
-
-char *thread_message(void) {
-    return message;
 }

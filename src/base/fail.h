@@ -2,11 +2,11 @@
 #ifndef LAZIX_BASE_FAIL_H
 #define LAZIX_BASE_FAIL_H
 
+#include "base/message.h"
+
 #include <lazix/array.h>
 
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
-
-enum { MESSAGE_SIZE = 2048 };
 
 /* Runs work(closure), and returns the status of the first fail() within it. Calls may nest. */
 lx_status attempt(void (*work)(void *closure), void *closure);
@@ -16,8 +16,5 @@ _Noreturn void fail(lx_status status, const char *format, ...) PRINTF_LIKE(2);
 
 /* Sets the thread's message and returns `status`, for code outside attempt(). */
 lx_status report(lx_status status, const char *format, ...) PRINTF_LIKE(2);
-
-/* The thread's message: MESSAGE_SIZE bytes. */
-char *thread_message(void);
 
 #endif

@@ -222,9 +222,9 @@ static void emit_statement(struct emitter *emitter, const struct statement *stat
     case STATEMENT_LAUNCH: return emit_launch(emitter, statement);
     case STATEMENT_FAIL: return emit_fail(emitter, statement);
     case STATEMENT_SEPARATE:
-        value = constant_text(emitter, statement->text);
-        return leave_if(emitter, is_nonzero(emitter, RUNTIME(emitter->word, overlaps, value)),
-                        word(emitter, LX_MISMATCH));
+        value =
+            field(emitter, emitter->word, ((struct host *)emitter->closure)->call, offsetof(struct call, overlapping));
+        return leave_if(emitter, is_nonzero(emitter, value), word(emitter, LX_MISMATCH));
     case STATEMENT_SORT: return emit_sort(emitter, statement);
     case STATEMENT_GIVE: return emit_give(emitter, statement);
     default: fail(LX_INTERNAL_ERROR, "the host holds a statement of a kernel");

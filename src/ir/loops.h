@@ -76,7 +76,7 @@ enum statement_kind {
     STATEMENT_RELEASE,
     STATEMENT_LAUNCH,   /* runs `kernel` if `value`; then the body, unless it ran and returned 0 */
     STATEMENT_FAIL,     /* returns status `number`; `text`, if any, is the message, with `values` for its {} */
-    STATEMENT_SEPARATE, /* returns LX_MISMATCH if an argument with a 'w' at its place in `text` overlaps */
+    STATEMENT_SEPARATE, /* returns LX_MISMATCH if a written argument overlaps another */
     STATEMENT_SORT,     /* `source` into `buffer`; `values` are rows, length and limit; `number` has SORT_POSITIONS */
     STATEMENT_GIVE,     /* result `number`, with `flags`, is at byte `value` of `buffer`; `values`: sizes, strides */
 };

@@ -34,8 +34,6 @@ struct runtime {
     /* Sets the message, with the values in place of each {}, or of each {u} as unsigned or {t} as a type's name.
      * {{ is a brace. Returns `status`. */
     int64_t (*fail)(struct call *call, int64_t status, const char *format, const int64_t *values);
-    /* Whether the bytes of an argument with written[i] == 'w' may meet another argument's, or each other. */
-    int64_t (*overlaps)(struct call *call, const char *written);
     /* Writes the first `limit` of a stable sort of each row, or of its positions as i64, in C order. NaN sorts last. */
     int64_t (*sort)(struct call *call, int64_t type, const void *keys, void *out, int64_t rows, int64_t length,
                     int64_t limit, int64_t positions);
@@ -50,7 +48,8 @@ struct runtime {
 struct call {
     const struct runtime *runtime;
     const lx_array *arguments;
-    int64_t status; /* why allocate failed */
+    int64_t status;      /* why allocate failed */
+    int64_t overlapping; /* whether the bytes of a written argument may meet another argument's, or each other */
 };
 
 #endif

@@ -1,11 +1,14 @@
 #include "runtime/call.h"
 
-#include "ir/type.h"
+#include "base/message.h"
 #include "runtime/layout.h"
 #include "runtime/memory.h"
 #include "runtime/message.h"
 #include "runtime/sort.h"
 #include "runtime/threads.h"
+
+/* Kept out of line, so that a small call does not pay to set up for it. */
+#define RARE __attribute__((noinline))
 
 static atomic_uint_fast64_t launches;
 
@@ -14,7 +17,7 @@ static struct invocation *invocation_of(struct call *call) {
 }
 
 lx_status invocation_fail(struct invocation *invocation, lx_status status, const char *format, const int64_t *values) {
-    message_format(invocation->message, invocation->message_size, format, values);
+    message_format(thread_message(), MESSAGE_SIZE, format, values);
     invocation->failed = true;
     invocation->call.status = status;
     return status;
@@ -22,18 +25,6 @@ lx_status invocation_fail(struct invocation *invocation, lx_status status, const
 
 static int64_t fail_call(struct call *call, int64_t status, const char *format, const int64_t *values) {
     return invocation_fail(invocation_of(call), (lx_status)status, format, values);
-}
-
-/* The number of elements, or -1 if that or any size is negative or past the limit. */
-static int64_t count_elements(int64_t rank, const int64_t *shape) {
-    int64_t count = 1;
-    for (int64_t axis = 0; axis < rank; axis++) {
-        if (shape[axis] < 0 || shape[axis] > MAX_ELEMENTS)
-            return -1;
-        if (__builtin_mul_overflow(count, shape[axis], &count))
-            count = INT64_MAX;
-    }
-    return count > MAX_ELEMENTS ? -1 : count;
 }
 
 static void *allocate_bytes(struct invocation *invocation, int64_t bytes) {
@@ -97,23 +88,6 @@ static int64_t launch(struct call *call, kernel_function *kernel, int64_t *captu
     return run_parallel(invocation_of(call)->host, kernel, captures, units, work, (enum launch_mode)mode);
 }
 
-bool arguments_overlap(const lx_array *arguments, int count, const char *written) {
-    for (int i = 0; i < count && written[i]; i++) {
-        if (written[i] != 'w')
-            continue;
-        if (array_meets_itself(&arguments[i]))
-            return true;
-        for (int other = 0; other < count; other++)
-            if (other != i && !(arguments[other].flags & LX_WEAK) && arrays_meet(&arguments[i], &arguments[other]))
-                return true;
-    }
-    return false;
-}
-
-static int64_t overlaps(struct call *call, const char *written) {
-    return arguments_overlap(call->arguments, invocation_of(call)->argument_count, written);
-}
-
 static int64_t sort(struct call *call, int64_t type, const void *keys, void *out, int64_t rows, int64_t length,
                     int64_t limit, int64_t positions) {
     struct invocation *invocation = invocation_of(call);
@@ -153,13 +127,8 @@ static int64_t give(struct call *call, int64_t number, int64_t type, int64_t fla
     return LX_OK;
 }
 
-static const struct runtime services = {.allocate = allocate,
-                                        .release = release,
-                                        .launch = launch,
-                                        .fail = fail_call,
-                                        .overlaps = overlaps,
-                                        .sort = sort,
-                                        .give = give};
+static const struct runtime services = {
+    .allocate = allocate, .release = release, .launch = launch, .fail = fail_call, .sort = sort, .give = give};
 
 static bool is_in_place(const struct invocation *invocation, int number) {
     const lx_array *result = &invocation->results[number];
@@ -209,7 +178,7 @@ static lx_status deliver(struct invocation *invocation) {
     return LX_OK;
 }
 
-static lx_status run_into_callers(struct invocation *invocation, entry_function *entry) {
+RARE static lx_status run_into_callers(struct invocation *invocation, entry_function *entry) {
     void *given[invocation->result_count];
     invocation->given = given;
     lx_status status = (lx_status)entry(&invocation->call);
@@ -218,9 +187,7 @@ static lx_status run_into_callers(struct invocation *invocation, entry_function 
     return status;
 }
 
-lx_status invocation_run(struct invocation *invocation, entry_function *entry) {
-    lx_status status =
-        invocation->caller_owns_any ? run_into_callers(invocation, entry) : (lx_status)entry(&invocation->call);
+RARE static lx_status clean_up(struct invocation *invocation, lx_status status) {
     for (int i = 0; status && i < invocation->result_count; i++) {
         block_release(invocation->results[i].owner);
         invocation->results[i].owner = NULL;
@@ -240,33 +207,54 @@ lx_status invocation_run(struct invocation *invocation, entry_function *entry) {
     return status;
 }
 
-static const char *descriptor_fault(const lx_array *array) {
-    if ((unsigned)array->type >= LX_TYPE_COUNT || (unsigned)array->rank > LX_MAX_RANK)
-        return "argument {} has an unknown type, or a rank that is not between 0 and 32";
-    int64_t count = count_elements(array->rank, array->shape);
-    if (count < 0)
-        return "argument {} has a negative size, or more than 2^48 elements";
-    if (array->device != LX_CPU)
-        return "argument {} is not on the CPU";
-    return count && !array->data ? "argument {} has no data" : NULL;
+lx_status invocation_run(struct invocation *invocation, entry_function *entry) {
+    lx_status status =
+        invocation->caller_owns_any ? run_into_callers(invocation, entry) : (lx_status)entry(&invocation->call);
+    return invocation->blocks || invocation->launches ? clean_up(invocation, status) : status;
 }
 
-lx_status invocation_begin(struct invocation *invocation) {
-    const char *fault = NULL;
-    int64_t at = 0;
-    invocation->call.runtime = &services;
-    for (int i = 0; i < invocation->result_count; i++) {
-        lx_array *result = &invocation->results[i];
-        result->owner = NULL;
-        invocation->caller_owns_any |= result->capacity != 0;
-        if (result->capacity && (result->capacity < 0 || !result->data)) {
-            fault = "result {} has a negative capacity, or a capacity and no data";
-            at = i;
-        }
+RARE static lx_status check_arguments(struct invocation *invocation, const struct signature *signature) {
+    for (int i = 0; i < signature->parameter_count; i++) {
+        const char *fault = descriptor_fault(&invocation->call.arguments[i]);
+        if (fault)
+            return invocation_fail(invocation, LX_VALUE_ERROR, fault, (int64_t[]){i});
     }
-    for (int i = 0; !fault && i < invocation->argument_count; at = i++)
-        fault = descriptor_fault(&invocation->call.arguments[i]);
-    return fault ? invocation_fail(invocation, LX_VALUE_ERROR, fault, &at) : LX_OK;
+    invocation->call.overlapping = arguments_overlap(signature, invocation->call.arguments);
+    return LX_OK;
+}
+
+RARE static lx_status check_callers_results(struct invocation *invocation, const struct signature *signature) {
+    invocation->caller_owns_any = true;
+    for (int i = 0; i < signature->result_count; i++) {
+        const lx_array *result = &invocation->results[i];
+        if (result->capacity && (result->capacity < 0 || !result->data))
+            return invocation_fail(invocation, LX_VALUE_ERROR,
+                                   "result {} has a negative capacity, or a capacity and no data", (int64_t[]){i});
+    }
+    return are_plain(signature, invocation->call.arguments) ? LX_OK : check_arguments(invocation, signature);
+}
+
+lx_status invocation_begin(struct invocation *invocation, const struct signature *signature, const lx_array *arguments,
+                           lx_array *results, const lx_host *host) {
+    /* Every field is given, or the compiler would first clear the whole with an instruction that is slow to start. */
+    *invocation = (struct invocation){{&services, arguments, LX_OK, false},
+                                      signature->parameter_count,
+                                      signature->result_count,
+                                      results,
+                                      host,
+                                      false,
+                                      false,
+                                      NULL,
+                                      NULL,
+                                      0};
+    int64_t capacities = 0;
+    for (int i = 0; i < signature->result_count; i++) {
+        results[i].owner = NULL;
+        capacities |= results[i].capacity;
+    }
+    if (capacities)
+        return check_callers_results(invocation, signature);
+    return are_plain(signature, arguments) ? LX_OK : check_arguments(invocation, signature);
 }
 
 uint64_t kernel_launches(void) {

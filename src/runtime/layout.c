@@ -76,6 +76,17 @@ bool array_meets_itself(const lx_array *array) {
     return meets;
 }
 
+int64_t count_elements(int64_t rank, const int64_t *shape) {
+    int64_t count = 1;
+    for (int64_t axis = 0; axis < rank; axis++) {
+        if (shape[axis] < 0 || shape[axis] > MAX_ELEMENTS)
+            return -1;
+        if (__builtin_mul_overflow(count, shape[axis], &count))
+            count = INT64_MAX;
+    }
+    return count > MAX_ELEMENTS ? -1 : count;
+}
+
 int64_t array_bytes(const lx_array *array) {
     uint64_t bytes = (uint64_t)types[array->type].size;
     for (int axis = 0; axis < array->rank; axis++)

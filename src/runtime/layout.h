@@ -10,6 +10,8 @@ bool arrays_meet(const lx_array *a, const lx_array *b);
 bool array_meets_bytes(const lx_array *array, const void *start, int64_t bytes);
 bool array_meets_itself(const lx_array *array);
 
+/* The number of elements, or -1 if that or any size is negative or past the limit. */
+int64_t count_elements(int64_t rank, const int64_t *shape);
 int64_t array_bytes(const lx_array *array);
 bool array_is_contiguous(const lx_array *array);
 void array_set_contiguous(lx_array *array);

@@ -1,5 +1,6 @@
 #include "runtime/library.h"
 
+#include "base/message.h"
 #include "runtime/layout.h"
 #include "runtime/memory.h"
 
@@ -7,21 +8,21 @@
 
 _Static_assert(ABI_VERSION == 1, "the names of the entry points must change with the version");
 
-static _Thread_local char message[1024];
-
-lx_status run_precompiled(const struct library_function *function, struct invocation *invocation) {
-    lx_status status = invocation_begin(invocation);
+lx_status run_precompiled(const struct library_function *function, const lx_array *arguments, lx_array *results,
+                          const lx_host *host) {
+    struct invocation invocation;
+    lx_status status = invocation_begin(&invocation, &function->signature, arguments, results, host);
     if (status)
         return status;
     int64_t level = processor_level();
     for (int64_t i = 0; i < function->version_count; i++) {
         if (function->versions[i].level > level)
             continue;
-        status = invocation_run(invocation, function->versions[i].entry);
-        if (status != LX_MISMATCH || invocation->failed)
+        status = invocation_run(&invocation, function->versions[i].entry);
+        if (status != LX_MISMATCH || invocation.failed)
             return status == LX_MISMATCH ? LX_VALUE_ERROR : status;
     }
-    return invocation_fail(invocation, LX_VALUE_ERROR,
+    return invocation_fail(&invocation, LX_VALUE_ERROR,
                            "the library has no code for these arguments: a size, stride or number that decided how the "
                            "function was built is not as it was then",
                            NULL);
@@ -36,19 +37,13 @@ static void copy_descriptor(lx_array *to, const lx_array *from) {
 }
 
 lx_status lazix_abi1_call(const struct library_function *function, void *const *items, const lx_host *host) {
-    int arguments = (int)function->parameter_count, count = arguments + (int)function->result_count;
+    int arguments = function->signature.parameter_count, count = arguments + function->signature.result_count;
     lx_array arrays[count + 1];
-    struct invocation invocation = {.call.arguments = arrays,
-                                    .argument_count = arguments,
-                                    .result_count = count - arguments,
-                                    .results = arrays + arguments,
-                                    .host = host,
-                                    .message = message,
-                                    .message_size = sizeof message};
     for (int i = 0; i < count; i++) {
         const lx_array *given = items[i];
         if (!given)
-            return invocation_fail(&invocation, LX_VALUE_ERROR, "argument {} is a null pointer", (int64_t[]){i});
+            return invocation_fail(&(struct invocation){0}, LX_VALUE_ERROR, "argument {} is a null pointer",
+                                   (int64_t[]){i});
         if (i < arguments && function->by_value[i] == LX_TYPE_COUNT) {
             copy_descriptor(&arrays[i], given);
             continue;
@@ -62,14 +57,14 @@ lx_status lazix_abi1_call(const struct library_function *function, void *const *
             arrays[i].data = given->data;
         }
     }
-    lx_status status = run_precompiled(function, &invocation);
+    lx_status status = run_precompiled(function, arrays, arrays + arguments, host);
     for (int i = arguments; i < count; i++)
         copy_descriptor(items[i], &arrays[i]);
     return status;
 }
 
 const char *lazix_abi1_message(void) {
-    return message;
+    return thread_message();
 }
 
 void lazix_abi1_release(void *owner) {

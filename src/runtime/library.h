@@ -14,10 +14,10 @@ struct library_version {
 };
 
 struct library_function {
-    const char *name, *written;
+    struct signature signature;
+    const char *name;
     const char *const *parameter_names;
     const char *by_value; /* for each parameter, the type of a number that its C function takes, or LX_TYPE_COUNT */
-    int64_t parameter_count, result_count;
     int64_t version_count;
     const struct library_version *versions; /* best first */
 };
@@ -29,7 +29,8 @@ struct library {
     const struct library_function *functions;
 };
 
-lx_status run_precompiled(const struct library_function *function, struct invocation *invocation);
+lx_status run_precompiled(const struct library_function *function, const lx_array *arguments, lx_array *results,
+                          const lx_host *host);
 
 /* What a library's C functions call. The names hold ABI_VERSION, so that libraries of two versions link together.
  * `items` points to each argument, which is a descriptor or a number, and then to each result. */

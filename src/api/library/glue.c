@@ -51,8 +51,8 @@ static const char *list_constant(struct glue *glue, const char *type, int count,
 static void table_print(struct glue *glue, const struct exported *exported, struct text *table) {
     const lx_function *function = exported->function;
     struct text names = {.arena = table->arena}, versions = names;
-    char *by_value = NEW(table->arena, char, function->parameter_count);
-    for (int i = 0; i < function->parameter_count; i++) {
+    char *by_value = NEW(table->arena, char, function->signature.parameter_count);
+    for (int i = 0; i < function->signature.parameter_count; i++) {
         const struct node *parameter = function->graph->parameters.items[i];
         by_value[i] = (char)(is_passed_by_value(parameter) ? parameter->type : LX_TYPE_COUNT);
         text_print(&names, "%s%s", i ? ", " : "", string_constant(glue, function->parameter_names[i]));
@@ -62,16 +62,18 @@ static void table_print(struct glue *glue, const struct exported *exported, stru
         text_print(&glue->text, "declare hidden i64 @%s(ptr)\n", version.symbol);
         text_print(&versions, "%s%%version {ptr @%s, i64 %d}", i ? ", " : "", version.symbol, version.level);
     }
-    text_print(table, "%%function {%s", string_constant(glue, function->name));
-    text_print(table, ", %s", string_constant(glue, function->written));
-    text_print(table, ", %s", list_constant(glue, "ptr", function->parameter_count, names));
-    text_print(table, ", %s", bytes_constant(glue, by_value, (size_t)function->parameter_count));
-    text_print(table, ", i64 %d, i64 %d, i64 %d, %s}", function->parameter_count, function->result_count,
-               exported->versions.count, list_constant(glue, "%version", exported->versions.count, versions));
+    text_print(table, "%%function {%s, i32 %d, i32 %d", string_constant(glue, function->signature.written),
+               function->signature.parameter_count, function->signature.result_count);
+    text_print(table, ", %s", string_constant(glue, function->name));
+    text_print(table, ", %s", list_constant(glue, "ptr", function->signature.parameter_count, names));
+    text_print(table, ", %s", bytes_constant(glue, by_value, (size_t)function->signature.parameter_count));
+    text_print(table, ", i64 %d, %s}", exported->versions.count,
+               list_constant(glue, "%version", exported->versions.count, versions));
 }
 
 static const char *passed_as(const lx_function *function, int item) {
-    const struct node *parameter = item < function->parameter_count ? function->graph->parameters.items[item] : NULL;
+    const struct node *parameter =
+        item < function->signature.parameter_count ? function->graph->parameters.items[item] : NULL;
     if (!parameter || !is_passed_by_value(parameter))
         return "ptr";
     return parameter->type == LX_BOOL ? "i8" : is_float(parameter->type) ? "double" : "i64";
@@ -80,7 +82,7 @@ static const char *passed_as(const lx_function *function, int item) {
 static void function_print(struct glue *glue, const struct exported *exported, int number) {
     const lx_function *function = exported->function;
     struct text *text = &glue->text;
-    int count = function->parameter_count + function->result_count;
+    int count = function->signature.parameter_count + function->signature.result_count;
     PUSH(text->arena, glue->member.symbols, exported->symbol);
     text_print(text, "define i32 @%s(", exported->symbol);
     for (int i = 0; i < count; i++)
@@ -121,7 +123,7 @@ void compile_glue(struct contents *contents) {
     int count = contents->functions.count;
     text_print(&glue.text,
                "%%version = type {ptr, i64}\n"
-               "%%function = type {ptr, ptr, ptr, ptr, i64, i64, i64, ptr}\n"
+               "%%function = type {ptr, i32, i32, ptr, ptr, ptr, i64, ptr}\n"
                "declare hidden i32 @lazix_abi%d_call(ptr, ptr, ptr)\n",
                ABI_VERSION);
     for (int i = 0; i < count; i++) {

@@ -74,7 +74,7 @@ static void function_print(struct text *text, const struct exported *exported) {
         text_print(&summary, "\n  %s: %s", name, is_passed_by_value(parameter) ? "a number" : "");
         if (!is_passed_by_value(parameter))
             array_print(&summary, graph, parameter);
-        text_print(&summary, "%s", function->written[i] == 'w' ? ", written to" : "");
+        text_print(&summary, "%s", function->signature.written[i] == 'w' ? ", written to" : "");
     }
     for (int i = 0; i < graph->results.count; i++) {
         const struct node *result = graph->results.items[i];

@@ -61,10 +61,8 @@ static lx_status adopt(const char *path, void *handle, lx_library **library) {
     **library = (lx_library){handle, tables};
     for (int i = 0; i < tables->function_count; i++) {
         const struct library_function *function = &tables->functions[i];
-        (*library)->functions[i] = (lx_function){.parameter_count = (int)function->parameter_count,
-                                                 .result_count = (int)function->result_count,
+        (*library)->functions[i] = (lx_function){.signature = function->signature,
                                                  .version_count = (int)function->version_count,
-                                                 .written = function->written,
                                                  .name = function->name,
                                                  .parameter_names = function->parameter_names,
                                                  .precompiled = function};

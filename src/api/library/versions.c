@@ -104,6 +104,6 @@ void compile_versions(struct contents *contents, struct exported *exported) {
         add_versions(&compiler, VERSION_SPECIAL, typical);
         add_versions(&compiler, VERSION_GENERAL, typical);
     }
-    if (strchr(function->written, 'w'))
+    if (strchr(function->signature.written, 'w'))
         add_versions(&compiler, VERSION_OVERLAPPING, typical);
 }

@@ -98,17 +98,16 @@ struct block check_arguments(struct lowering *lowering, const struct graph *gene
     for (int number = 0; number < count; number++)
         check_sizes(lowering, &block, general->parameters.items[number]);
     require(lowering, &block, assumptions(lowering), LX_MISMATCH, NULL, NULL, NULL);
-    char *written = NEW(lowering->arena, char, count + 1);
     bool writes = false;
     for (int number = 0; number < count; number++) {
         struct node *parameter = lowering->graph->parameters.items[number];
-        written[number] = state_of(lowering, parameter)->parameter >= 0 ? 'w' : 'r';
-        writes |= written[number] == 'w';
-        if (written[number] == 'w')
+        if (state_of(lowering, parameter)->parameter >= 0) {
             check_writable(lowering, &block, parameter);
+            writes = true;
+        }
     }
     if (writes && lowering->speculation->plan->kind != VERSION_OVERLAPPING)
-        block_add(lowering->pool, &block, (struct statement){STATEMENT_SEPARATE, .text = written});
+        block_add(lowering->pool, &block, (struct statement){.kind = STATEMENT_SEPARATE});
     return block;
 }
 
