@@ -40,7 +40,8 @@ static struct expr *applied_at(lx_graph *builder, struct node *node, struct expr
     struct expr *operands[3] = {0};
     bool exact = node->op == OP_MIN || node->op == OP_MAX || node->op == OP_SELECT || node->op == OP_CAST ||
                  node->op == OP_ADD || node->op == OP_SUBTRACT || node->op == OP_MULTIPLY || node->type == LX_BOOL;
-    if (!exact || (node->type != LX_I64 && node->type != LX_BOOL))
+    bool divides = node->op == OP_FLOOR_DIVIDE || node->op == OP_MODULO;
+    if (!(exact || divides) || (node->type != LX_I64 && node->type != LX_BOOL))
         return NULL;
     for (int i = 0; i < node->count; i++) {
         struct node *operand = node->operands[i];
@@ -48,10 +49,28 @@ static struct expr *applied_at(lx_graph *builder, struct node *node, struct expr
         if (!(operands[i] = element_at(builder, operand, at, depth + 1)))
             return NULL;
     }
+    if (divides && operands[1]->low <= 0)
+        return NULL;
+    if (divides)
+        return (node->op == OP_MODULO ? expr_remainder : expr_quotient)(operands[0], operands[1]);
     if (node->op == OP_CAST)
         return node->type == LX_BOOL && operands[0]->type != LX_BOOL ? expr_not(equals(operands[0], 0))
                                                                      : expr_cast(operands[0], node->type);
     return expr_apply(node->op, node->type, operands[0], operands[1], operands[2]);
+}
+
+/* Only at constant positions, as in shape[[0, 2]]. */
+static struct expr *gathered_at(lx_graph *builder, struct node *node, struct exprs coordinates, int depth) {
+    struct node *source = node->operands[0], *index = node->operands[node->count - 1];
+    if (node->count != 2 || source->shape.count != 1 || !is_constant(source->shape.items[0]))
+        return NULL;
+    struct exprs at = map_at(builder->pool, map_broadcast(builder->pool, index->shape, node->shape), coordinates);
+    struct expr *position = element_at(builder, index, at, depth + 1);
+    int64_t size = source->shape.items[0]->value;
+    if (!position || !is_constant(position) || position->value < -size || position->value >= size)
+        return NULL;
+    position = fixed(builder, position->value < 0 ? position->value + size : position->value);
+    return element_at(builder, source, (struct exprs){1, &position}, depth + 1);
 }
 
 static struct expr *find_element(lx_graph *builder, struct node *node, struct exprs coordinates, int depth) {
@@ -65,6 +84,8 @@ static struct expr *find_element(lx_graph *builder, struct node *node, struct ex
         return expr_not(equals(expr_cast(parameter_bits(builder, node), LX_I64), 0));
     if (node->kind == NODE_VIEW)
         return element_at(builder, node->operands[0], map_at(builder->pool, node->map, coordinates), depth + 1);
+    if (node->kind == NODE_GATHER)
+        return gathered_at(builder, node, coordinates, depth);
     if (node->kind == NODE_PIECEWISE) {
         struct expr *first = expr_at(node->expr, coordinates);
         return is_constant(first) ? element_at(builder, node->operands[!first->value], coordinates, depth + 1) : NULL;

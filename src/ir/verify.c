@@ -206,7 +206,7 @@ static const char *root_fault(const struct graph *graph, const struct node *node
         break;
     case NODE_CHECK:
         REQUIRE(node->expr->type == LX_BOOL && node->text, "it needs a condition and a message");
-        REQUIRE(node->number > LX_OK && node->number < LX_MISMATCH, "unknown status");
+        REQUIRE(node->number > LX_OK && node->number <= LX_MISMATCH, "unknown status");
         break;
     case NODE_CHECK_INDEX:
         REQUIRE(is_integer(node->operands[0]->type), "an index must be an integer");

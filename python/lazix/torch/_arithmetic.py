@@ -46,7 +46,7 @@ def _scaled(x: Array, alpha: Any) -> Array:
 
 def _divisor(b: Array) -> Array:
     if b.dtype.kind in "iu":
-        lazix.check(b != 0, "integer division by zero", "ZeroDivisionError")
+        lazix.check(b != 0, "integer division by zero", "zero division")
     return b
 
 

@@ -51,7 +51,7 @@ class Builder(Trace):
         return self.lift(self.call(name, args, kwargs, self._place), self._stand_in)
 
     def tensor(self, name: str, sizes: list[Any], example: torch.Tensor) -> Array:
-        annotation = f"{TYPE_NAMES[example.dtype]}[{', '.join(map(str, sizes)) or '()'}]"
+        annotation = f"{TYPE_NAMES[example.dtype]}[{', '.join(map(str, sizes))}]"
         return self.lift(_core.tensor_parameter(self.graph, name, annotation, example), self._stand_in)
 
     def number(self, name: str, example: Any) -> Any:

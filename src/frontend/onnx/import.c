@@ -48,7 +48,7 @@ static const char *annotation_of(struct size_names *names, lx_type type, const O
     text_print(&text, "%s[", lx_type_name(type));
     for (size_t axis = 0; axis < shape->n_dim; axis++)
         text_print(&text, "%s%s", axis ? ", " : "", size_annotation(names, shape->dim[axis]));
-    text_print(&text, "%s]", shape->n_dim ? "" : "()");
+    text_print(&text, "]");
     return text.chars;
 }
 

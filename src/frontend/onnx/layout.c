@@ -30,11 +30,16 @@ static lx_value *constant_of_shape(struct importer *importer) {
                  tuple_of(importer, integers_of(importer, input(importer, 0))));
 }
 
+static int clamped_axis(int64_t axis, int rank) {
+    return axis < -rank ? 0 : axis < 0 ? (int)axis + rank : axis < rank ? (int)axis : rank;
+}
+
 static lx_value *shape(struct importer *importer) {
-    lx_value *part = slice_of(importer, INT(int_attribute(importer, "start", 0)),
-                              INT(int_attribute(importer, "end", LX_MAX_RANK)), NULL);
-    lx_value *sizes = NUMPY("operator.getitem", NUMPY("ndarray.shape", input(importer, 0)), part);
-    return NUMPY("np.array", sizes, lx_dtype(importer->graph, LX_I64));
+    struct values sizes = shape_of(importer, input(importer, 0));
+    int start = clamped_axis(int_attribute(importer, "start", 0), sizes.count);
+    int end = clamped_axis(int_attribute(importer, "end", sizes.count), sizes.count);
+    struct values part = {end > start ? end - start : 0, sizes.items + start};
+    return NUMPY("np.array", tuple_of(importer, part), lx_dtype(importer->graph, LX_I64));
 }
 
 static lx_value *size(struct importer *importer) {
