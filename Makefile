@@ -11,7 +11,7 @@ with_lazix := LAZIX_BUILD=$(abspath $(BUILD)) PYTHONPATH=$(abspath $(BUILD))/pyt
 sanitized := $(BUILD)/sanitized
 c_files = $(shell find $(wildcard include src tests bench examples python) -name '*.[ch]')
 
-.PHONY: all install demo refresh bench-c bench-frameworks test test-python test-torch test-sanitized python lint format clean
+.PHONY: all install demo refresh bench bench-c bench-frameworks test test-python test-torch test-sanitized python lint format clean
 
 all:
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
@@ -47,6 +47,15 @@ test-torch: python
 # Rewrites the expected part of each test in tests/text, for review with git diff.
 refresh: python
 	$(with_lazix) LAZIX_REFRESH=1 $(python) -m pytest -q tests/text
+
+# lazix beside its peers, with a chart; then whole routines, and each function alone, beside NumPy.
+bench: python
+	@$(MAKE) $(VENV)/bench.installed
+	$(with_lazix) $(python) bench/race.py --size large --json $(BUILD)/large.json $(BENCH_FLAGS)
+	$(with_lazix) $(python) bench/race.py --size small --json $(BUILD)/small.json $(BENCH_FLAGS)
+	$(python) bench/chart.py $(BUILD)/large.json $(BUILD)/small.json -o $(BUILD)/bench.svg
+	$(with_lazix) $(python) bench/routines.py
+	$(with_lazix) $(python) bench/sweep.py
 
 bench-c: python
 	cmake --build $(BUILD) --target bench_copies

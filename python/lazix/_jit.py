@@ -96,15 +96,15 @@ class Jitted(Compiled, Generic[Parameters, Result]):
     def _trace(self, trace: Trace, args: tuple[Any, ...], kwargs: dict[str, Any]) -> _core.Plan:
         try:
             template = self._run_on_stand_ins(trace, args, kwargs)
+            if trace.refusal:
+                raise trace.refusal
+            return _core.Plan(trace.graph, trace.pattern.describe(), lambda *_: template)
         except Exception as error:
             if trace.refusal and trace.refusal is not error:
                 raise trace.refusal from None
             raise
         finally:
-            trace.is_open = False
-        if trace.refusal:
-            raise trace.refusal
-        return _core.Plan(trace.graph, trace.pattern.describe(), lambda *_: template)
+            trace.close()
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         self._is_method = True

@@ -24,6 +24,7 @@ WRITE_FIRST_ARGUMENT = frozenset(
     + ["np.fill_diagonal", "ndarray.fill", "ndarray.put", "ndarray.sort", "ndarray.partition"]
     + [f"operator.i{name}" for name in ARITHMETIC]
 )
+NOWHERE = Place("", 0)
 CLOCK = itertools.count()
 
 
@@ -34,7 +35,7 @@ class Step:
     name: str | None
     args: tuple[Any, ...]
     kwargs: dict[str, Any] = field(default_factory=dict)
-    place: Place = field(default_factory=current_place)
+    place: Place = NOWHERE
     item: int = 0  # which of the arrays that the call returns
     time: int = field(default_factory=CLOCK.__next__)
     target: "Step | None" = None  # for a write, the earlier state of the storage, of which this is the next
@@ -204,7 +205,7 @@ def _record(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     target = _written(name, args, kwargs)
     if isinstance(target, np.ndarray):
         raise TypeError("a lazy operation cannot write to a NumPy array; read the lazy array first with np.asarray")
-    call = Step(name, map_leaves(_operand, args), map_leaves(_operand, kwargs))
+    call = Step(name, map_leaves(_operand, args), map_leaves(_operand, kwargs), current_place())
     if name.startswith("operator."):
         call.args = _run_time(call.args)
     call.time = next(CLOCK)

@@ -8,7 +8,10 @@ from . import _core
 class Pattern:
     """How one object is fetched from its parent, and what it must be."""
 
-    def __init__(self, fetch: int = _core.FETCH_KEY, key: Any = None, path: tuple[Any, ...] = ()) -> None:
+    def __init__(
+        self, fetch: int = _core.FETCH_KEY, key: Any = None, path: tuple[Any, ...] = (), is_checked: bool = False
+    ) -> None:
+        self.is_checked = is_checked  # false for what never changes, which belongs to no call's tree
         self.fetch, self.key = fetch, key
         self.path = path  # names the same object in every trace of a function
         self.test = _core.TEST_NOTHING
@@ -18,7 +21,7 @@ class Pattern:
 
     def child(self, fetch: int, key: Any = None) -> "Pattern":
         step = id(key) if fetch == _core.FETCH_KEY else len(self.children) if fetch == _core.FETCH_ITEM else key
-        self.children.append(Pattern(fetch, key, (*self.path, fetch, step)))
+        self.children.append(Pattern(fetch, key, (*self.path, fetch, step), self.is_checked))
         return self.children[-1]
 
     def expect(self, test: int, expected: Any = None) -> "Pattern":

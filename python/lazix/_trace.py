@@ -5,7 +5,7 @@ import enum
 import functools
 import operator
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
 import numpy as np
@@ -19,6 +19,7 @@ from ._place import Place, current_place
 PYTHON_TYPES = {"b": bool, "i": int, "u": int, "f": float, "c": complex}
 IMMUTABLE = (type(None), type(...), bool, int, float, complex, str, bytes, range, np.dtype, np.generic, enum.Enum)
 OUTSIDE = "Do that outside the compiled function, and pass the result in"
+MOST_CALLS = 10_000
 # These look only at their arguments' types.
 TYPE_QUERIES = (np.result_type, np.can_cast, np.iscomplexobj, np.isrealobj, np.isscalar)
 
@@ -31,6 +32,16 @@ class Substitute:
 
 def original(value: Any) -> Any:
     return value._original if issubclass(type(value), Substitute) else value
+
+
+def real_class(kind: type) -> Any:
+    return vars(kind).get("_lazix_class", kind)
+
+
+def fields_of(record: Any) -> dict[str, Any]:
+    return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)} | getattr(
+        record, "__dict__", {}
+    )
 
 
 def describe(function: Any) -> str:
@@ -155,14 +166,20 @@ class Traced(StandIn):
 class Trace(Builder):
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        self.pattern = Pattern()
+        self.pattern = Pattern(is_checked=True)
+        self.clone_from_numpy: Callable[[Any], Any] = lambda function: None
         self.given: set[tuple[Any, ...]] = set()  # how the paths of the arguments start
         self.is_open = True
         self.refusal: Exception | None = None  # kept, so that the user's `except` cannot hide it
         self._stand_ins: dict[int, Traced] = {}
         self._names: set[str] = set()
         self._objects: dict[int, int] = {}  # for a handle, its number among the parameters and results
-        self._parameter_count = 0
+        self._parameter_count = self._calls = 0
+
+    def close(self) -> None:
+        """Lets go of the arguments now: the garbage collector may not come to this trace for a long time."""
+        self.is_open = False
+        self.graph = _core.Graph("closed")
 
     def refuse(self, problem: str, advice: str, place: Place | None = None) -> NoReturn:
         error = refusal(problem, advice, place)
@@ -185,6 +202,10 @@ class Trace(Builder):
         self._parameter_count += 1
         return self.lift(handle, self._stand_in)
 
+    def constant(self, array: np.ndarray[Any, Any]) -> Any:
+        """A copy of an array's present contents. It is read-only, since a write would be lost."""
+        return self.apply("np.broadcast_to", (array, array.shape), {})
+
     def lower_leaf(self, value: Any) -> int:
         if type(value) is not Traced:
             return super().lower_leaf(original(value))
@@ -194,6 +215,10 @@ class Trace(Builder):
 
     def apply(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """Calls a row of the vocabulary."""
+        self._calls += 1
+        if self._calls > MOST_CALLS:
+            advice = "A Python loop is written out in full: use whole-array operations, or compile only its body"
+            self.refuse(f"the function makes more than {MOST_CALLS} array operations", advice)
         if type(kwargs.get("out")) is np.ndarray:
             self.refuse("this writes to an array that lazix is not tracking", "Pass that array as an argument")
         try:
@@ -219,7 +244,10 @@ class Trace(Builder):
         )
 
     def fold(self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        """Works out a pure NumPy function outside the vocabulary now, which is possible if it is given no array."""
+        """Calls a pure NumPy function outside the vocabulary. If it is given no array, it is worked out now."""
+        given = [leaf for leaf in leaves((args, kwargs)) if type(leaf) is Traced]
+        if function not in TYPE_QUERIES and not all(map(self._is_known, given)):
+            return self._trace_into(function, args, kwargs)
 
         def known(value: Any) -> Any:
             if type(value) is not Traced:
@@ -227,8 +255,6 @@ class Trace(Builder):
             if function in TYPE_QUERIES:
                 is_array = value._kind == _core.LX_KIND_ARRAY
                 return np.zeros((0,) * value._rank, value._dtype) if is_array else value.__class__()
-            if value._kind == _core.LX_KIND_ARRAY:
-                self.refuse(f"{describe(function)} is not in lazix's vocabulary", OUTSIDE)
             return value.__class__(self.concrete(value))
 
         def adopted(value: Any) -> Any:
@@ -236,6 +262,24 @@ class Trace(Builder):
 
         result = function(*map_leaves(known, args), **map_leaves(known, kwargs))
         return map_leaves(adopted, result) if any(type(item) is np.ndarray for item in leaves(result)) else result
+
+    def _is_known(self, value: Traced) -> bool:
+        try:
+            return value._kind != _core.LX_KIND_ARRAY and self.graph.concrete(self.lower(value)) is not None
+        except _core.UnsupportedError:
+            return False
+
+    def _trace_into(self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        earlier = self.refusal
+        try:
+            if (clone := self.clone_from_numpy(function)) is not None:
+                result = clone(*args, **kwargs)
+                if self.refusal is earlier:
+                    return result
+        except (TypeError, AttributeError):  # it has handed a stand-in to C, or met a refusal
+            pass
+        self.refusal = earlier
+        self.refuse(f"{describe(function)} is not in lazix's vocabulary", OUTSIDE)
 
     def template(self, value: Any, place: Place) -> tuple[Any, ...]:
         """Adds the results in what the function returned, and says how to rebuild that from them."""
@@ -255,18 +299,18 @@ class Trace(Builder):
         return _core.PART_CALL if make else _core.PART_TUPLE, make, tuple(self.template(item, place) for item in items)
 
     def _take_apart(self, value: Any, place: Place) -> tuple[Any, Any]:
-        kind = type(value)
+        kind = real_class(type(value))
         if issubclass(kind, tuple) and (kind is tuple or hasattr(kind, "_fields")):
-            return None if kind is tuple else kind, value
+            return None if kind is tuple else functools.partial(_make_tuple, kind), value
         if kind is list:
             return _make_list, value
         if kind is slice:
             return slice, (value.start, value.stop, value.step)
         if issubclass(kind, dict) and not any(type(key) is Traced for key in value):
-            return functools.partial(_make_mapping, dict, tuple(map(original, value))), value.values()
+            return functools.partial(_make_dict, tuple(map(original, value))), value.values()
         if dataclasses.is_dataclass(kind):
-            names = tuple(field.name for field in dataclasses.fields(kind))
-            return functools.partial(_make_mapping, kind, names), [getattr(value, name) for name in names]
+            fields = fields_of(value)
+            return functools.partial(_make_record, kind, tuple(fields)), fields.values()
         advice = "Return arrays and numbers, or tuples, lists, dicts and dataclasses of them"
         self.refuse(f"a compiled function cannot return a {kind.__name__}", advice, place)
 
@@ -277,9 +321,7 @@ class StandaloneTrace(Trace):
     def parameter(self, example: object, pattern: Pattern, name: str) -> Any:
         if pattern.path[:2] in self.given:
             return super().parameter(example, pattern, name)
-        if not isinstance(example, np.ndarray):
-            return example
-        return self.apply("np.broadcast_to", (example, example.shape), {})  # read-only, since a write would be lost
+        return self.constant(example) if isinstance(example, np.ndarray) else example
 
     def template(self, value: Any, place: Place) -> tuple[Any, ...]:
         if type(value) in (Traced, np.ndarray) or isinstance(value, int | float | complex | np.generic):
@@ -294,6 +336,17 @@ def _make_list(*items: Any) -> list[Any]:
     return list(items)
 
 
-def _make_mapping(kind: type, keys: tuple[Any, ...], *items: Any) -> Any:
-    fields = dict(zip(keys, items, strict=True))
-    return fields if kind is dict else kind(**fields)
+def _make_dict(keys: tuple[Any, ...], *items: Any) -> dict[Any, Any]:
+    return dict(zip(keys, items, strict=True))
+
+
+def _make_tuple(kind: Any, *items: Any) -> Any:
+    return tuple.__new__(kind, items)
+
+
+def _make_record(kind: type, names: tuple[str, ...], *items: Any) -> Any:
+    """Without __init__, which the trace has run already."""
+    record: Any = object.__new__(kind)
+    for name, item in zip(names, items, strict=True):
+        object.__setattr__(record, name, item)
+    return record

@@ -1,0 +1,45 @@
+"""Which of NumPy's and the standard library's functions a trace may call, because they keep no state."""
+
+import enum
+import inspect
+import re
+import warnings
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+# These keep no state, and work on stand-ins through Python's operators.
+PURE_MODULES = frozenset(
+    "builtins cmath collections collections.abc contextlib copy dataclasses functools itertools math numbers "
+    "operator typing _collections _functools _operator".split()
+)
+IMPURE_BUILTINS = frozenset("breakpoint eval exec globals help id input open print super".split())
+IMPURE_NUMPY = re.compile(r"random|testing|\.(load|save|from(file|regex|buffer)|genfrom|memmap|open|[gs]et(err|_|buf))")
+# Compiled code gives no warnings, so it does not matter that these run only during the trace.
+WARNING_FILTERS = (warnings.catch_warnings, warnings.simplefilter, warnings.filterwarnings)
+
+
+def package_of(value: Any) -> str:
+    if isinstance(value, ModuleType):
+        return value.__name__
+    owner = getattr(value, "__self__", None)
+    if isinstance(owner, np.ufunc | type | ModuleType):
+        return package_of(owner)
+    return str(getattr(value, "__module__", None) or "")
+
+
+def is_pure_numpy(value: Any) -> bool:
+    package = package_of(value)
+    name = f"{package}.{getattr(value, '__name__', '')}"
+    return package.partition(".")[0] in ("numpy", "ml_dtypes") and not IMPURE_NUMPY.search(name)
+
+
+def is_pure_python(value: Any) -> bool:
+    """A module, class or function of the standard library that a trace can use as it is."""
+    if isinstance(value, type) and issubclass(value, BaseException | enum.Enum):
+        return True
+    if any(value is known for known in WARNING_FILTERS) or package_of(type(value)) in ("typing", "dataclasses"):
+        return True
+    is_code = isinstance(value, ModuleType | type) or inspect.isroutine(value)
+    return is_code and package_of(value) in PURE_MODULES and getattr(value, "__name__", "") not in IMPURE_BUILTINS

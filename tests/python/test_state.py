@@ -1,0 +1,172 @@
+"""A compiled function never gives a stale result, and refuses what it cannot do again on each call."""
+
+import dataclasses
+import math
+import random
+import time
+import types
+import typing
+
+import lazix
+import numpy as np
+import pytest
+from checks import agree, ramp
+
+SCALE = 2
+TABLE = ramp(6)
+SETTINGS = {"shift": 1, "order": [1, 0]}
+OPTIONS = types.SimpleNamespace(axis=0)
+LOG = []
+
+
+def helper(x):
+    return x * SCALE
+
+
+def test_globals_that_change(monkeypatch):
+    compiled = lazix.jit(lambda x: helper(x)[SETTINGS["order"]].sum(OPTIONS.axis) + TABLE[SETTINGS["shift"]])
+    for change in [
+        lambda: None,
+        lambda: monkeypatch.setitem(globals(), "SCALE", 3),
+        lambda: monkeypatch.setitem(globals(), "SCALE", 0.5),
+        lambda: monkeypatch.setitem(globals(), "TABLE", ramp(9, dtype=np.float64) + 1),
+        lambda: TABLE.fill(4),
+        lambda: monkeypatch.setitem(SETTINGS, "order", [0, 0, 1]),
+        lambda: SETTINGS["order"].append(1),
+        lambda: monkeypatch.setattr(OPTIONS, "axis", 1),
+        lambda: monkeypatch.setitem(globals(), "helper", lambda x: -x),
+    ]:
+        change()
+        agree(compiled, ramp(2, 3))
+
+
+def test_globals_that_methods_read(monkeypatch):
+    class Row(typing.NamedTuple):
+        values: np.ndarray
+
+        def scaled(self):
+            return self.values * SCALE
+
+    @dataclasses.dataclass(frozen=True)
+    class Shift:
+        by: int = dataclasses.field(default_factory=lambda: SCALE)
+
+        @property
+        def twice(self):
+            return self.by * SCALE
+
+    compiled = lazix.jit(lambda row, shift: row.scaled() + Row(row.values).scaled() + shift.twice + Shift().twice)
+    for scale in (2, 3, 4):
+        monkeypatch.setitem(globals(), "SCALE", scale)
+        agree(compiled, Row(ramp(3)), Shift(scale + 1))
+
+
+def test_a_captured_counter_does_not_compile_for_each_value():
+    compiled = lazix.jit(lambda x: x + step)
+    for step in range(20):  # noqa: B007
+        agree(compiled, ramp(3))
+    assert compiled.versions <= 2
+
+
+def test_captured_arrays_are_written_in_place():
+    counts = np.zeros(3, int)
+    compiled = lazix.jit(lambda i: np.add.at(counts, i, 1))
+    compiled(np.array([0, 0, 2]))
+    compiled(np.array([1, 2]))
+    assert counts.tolist() == [2, 1, 2]
+
+
+def test_numbers_are_run_time_values():
+    compiled = lazix.jit(lambda x, n, scale: x[n : n + 3] * math.sqrt(scale))
+    for n in range(12):
+        agree(compiled, ramp(10), n, n / 3)
+    assert compiled.versions == 1
+
+
+def test_random_sizes_share_a_few_versions():
+    compiled, rng = lazix.jit(lambda x, i: x[i] * np.arange(x.shape[1])), np.random.default_rng(0)
+    for _ in range(500):
+        rows, columns, count = rng.choice([0, 1, 2, 3, *rng.integers(4, 400, 4)], 3)
+        agree(compiled, ramp(rows + 1, columns), rng.integers(0, rows + 1, count))
+    assert compiled.versions <= 6
+
+
+def branches_on_contents(x):
+    return x if x.sum() > 0 else -x
+
+
+def hides_the_refusal(x):
+    with __import__("contextlib").suppress(Exception): return x if x[0] else -x  # noqa: E701  # fmt: skip
+
+
+def calls_an_unknown_function(x):
+    return np.linalg.norm(x)
+
+
+def multiplies_matrices(x):
+    return x @ x
+
+
+def draws_from_numpy(x):
+    return x + np.random.rand()
+
+
+def draws_from_python(x):
+    return x + random.random()
+
+
+def reads_the_clock(x):
+    return x + time.time()
+
+
+def prints(x):
+    print(x)
+
+
+def loops_over_a_count_of_the_contents(x):
+    return [x[n] for n in range((x > 0).sum())]
+
+
+def loops_for_too_long(x):
+    return sum(x[n % 3] for n in range(10**9))
+
+
+def traps_errors(x):
+    return np.errstate(all="raise")
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        branches_on_contents,
+        hides_the_refusal,
+        calls_an_unknown_function,
+        multiplies_matrices,
+        draws_from_numpy,
+        draws_from_python,
+        reads_the_clock,
+        prints,
+        loops_over_a_count_of_the_contents,
+        loops_for_too_long,
+        traps_errors,
+    ],
+)
+def test_refusals_point_at_the_line(function):
+    with pytest.raises(lazix.UnsupportedError, match=rf"test_state\.py:{function.__code__.co_firstlineno + 1}: "):
+        lazix.jit(function)(ramp(3))
+
+
+def test_changes_to_python_state_are_refused_and_not_made():
+    def counts_calls(x):
+        global SCALE
+        SCALE += 1
+
+    for function in (counts_calls, lambda x: LOG.append(x), lambda x: setattr(OPTIONS, "axis", 1)):
+        with pytest.raises(lazix.UnsupportedError, match=r"cannot (change|set)"):
+            lazix.jit(function)(ramp(3))
+    assert (SCALE, LOG, OPTIONS.axis) == (2, [], 0)
+
+
+def test_an_argument_that_could_hide_state_is_refused():
+    with pytest.raises(lazix.UnsupportedError, match="argument rng is a Generator"):
+        lazix.jit(lambda x, rng: x + rng.random())(ramp(3), np.random.default_rng())
