@@ -180,9 +180,6 @@ class Capture:
 
     def _clone_from_numpy(self, function: Any) -> Any:
         """NumPy's own Python for a function, if it has any. Much of it is made of what the vocabulary has."""
-        if type(function) is MethodType:
-            method = self._clone_from_numpy(function.__func__)
-            return method and MethodType(method, self.adopt(function.__self__, Pattern(), "self"))
         function = getattr(function, "_implementation", function)
         return self.clone(function, Pattern(), shared=False) if type(function) is FunctionType else None
 

@@ -11,7 +11,6 @@ from ._vocabulary import name_of, name_of_ufunc
 ARITHMETIC = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "lshift", "rshift", "and", "or", "xor")
 COMPARISONS = ("lt", "le", "gt", "ge", "eq", "ne")
 UNARY = ("neg", "pos", "invert")
-SAME_AS_FUNCTIONS = ("std", "var")
 
 
 class StandIn:
@@ -40,7 +39,7 @@ class StandIn:
             return lambda *args, **kwargs: self._apply(word, self, *args, **kwargs)
         if name.startswith("_") or not hasattr(np.ndarray, name):
             raise AttributeError(f"'numpy.ndarray' object has no attribute {name!r}")
-        member = getattr(np if name in SAME_AS_FUNCTIONS else np.ndarray, name)
+        member = getattr(np.ndarray, name)
         if callable(member):
             return lambda *args, **kwargs: self._apply_unknown(member, self, *args, **kwargs)
         return self._apply_unknown(member.__get__, self)

@@ -4,7 +4,7 @@ import enum
 import inspect
 import re
 import warnings
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -37,7 +37,7 @@ def is_pure_numpy(value: Any) -> bool:
 
 def is_pure_python(value: Any) -> bool:
     """A module, class or function of the standard library that a trace can use as it is."""
-    if isinstance(value, type) and issubclass(value, BaseException | enum.Enum):
+    if isinstance(value, type) and (issubclass(value, BaseException | enum.Enum) or value is SimpleNamespace):
         return True
     if any(value is known for known in WARNING_FILTERS) or package_of(type(value)) in ("typing", "dataclasses"):
         return True

@@ -61,12 +61,17 @@ class Word(Alias):
     def __getitem__(self, index: Any) -> Any:
         if issubclass(type(self._original), type(np.s_) | type):
             return self._original[index]
-        return self._capture.trace.fold(self._original.__getitem__, (index,), {})
+        for name in ("r_", "c_", "mgrid", "ogrid"):
+            if self._original is getattr(np, name):
+                return self._capture.trace.apply(f"np.{name}.__getitem__", (index,), {})
+        raise TypeError(f"{type(self._original).__name__!r} object is not subscriptable")
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         function, trace = self._original, self._capture.trace
         if function is type:
-            return self._capture.adopt(real_class(args[0].__class__), Pattern(), "type") if len(args) == 1 else type(*args)
+            return (
+                self._capture.adopt(real_class(args[0].__class__), Pattern(), "type") if len(args) == 1 else type(*args)
+            )
         if function is math.sqrt:
             return self._square_root(*args)
         if function is np.errstate and not {"raise", "call"}.isdisjoint(kwargs.values()):
@@ -85,10 +90,12 @@ class Word(Alias):
 
     def _square_root(self, number: Any) -> Any:
         """Through math.sqrt itself, each new number would be a new compilation."""
-        if type(number) is not Traced or number.__class__ not in (int, float) or number < 0:
+        if type(number) is not Traced or number.__class__ not in (int, float):
             return math.sqrt(number)
         apply = self._capture.trace.apply
-        return apply("float", (apply("np.sqrt", (apply("float", (number,), {}),), {}),), {})
+        number = apply("float", (number,), {})
+        apply("lazix.check", (apply("np.logical_not", (number < 0,), {}), "math domain error"), {})
+        return apply("float", (apply("np.sqrt", (number,), {}),), {})
 
 
 class Proxy(Alias):
@@ -171,5 +178,3 @@ class Proxy(Alias):
     def __hash__(self) -> int:
         self._pattern.expect(_core.TEST_IDENTITY, self._original)
         return super().__hash__()
-
-

@@ -11,6 +11,8 @@ import numpy as np
 from arguments import place
 
 ERRORS = (IndexError, ValueError, TypeError, OverflowError, ZeroDivisionError)
+# A reshape that is a view only in NumPy's choice of layout, and a rank that depends on data, as after squeeze.
+ALLOWED_REFUSALS = ("whether this reshape is a view", "decides what is compiled")
 
 
 class UnspecifiedError(Exception):
@@ -54,6 +56,12 @@ def real(value):
     return value
 
 
+def writeable(array):
+    """The target of ufunc.at, which NumPy writes to even if it is read-only."""
+    require(array.flags.writeable)
+    return array
+
+
 def castable(value, dtype):
     """A float that is out of an integer type's range may become any value."""
     if is_inexact(value) and np.dtype(dtype).kind in "iu":
@@ -62,7 +70,7 @@ def castable(value, dtype):
     return value
 
 
-MARKS = {mark.__name__: mark for mark in (copied, ordered, summable, real, castable)}
+MARKS = {mark.__name__: mark for mark in (copied, ordered, summable, real, writeable, castable)}
 NAMES = {"np": np, "bfloat16": ml_dtypes.bfloat16}
 
 
@@ -135,7 +143,7 @@ def disagreement(compiled, program, arguments, at_end):
         results = compiled(*values.values())
     except ERRORS as raised:
         if isinstance(raised, lazix.UnsupportedError):
-            require("layout" not in str(raised))  # a reshape that is a view only under NumPy's choice of layout
+            require(not any(refusal in str(raised) for refusal in ALLOWED_REFUSALS))
         if not any(isinstance(error, kind) and isinstance(raised, kind) for kind in ERRORS):
             return f"raises {raised!r}, NumPy {'raises ' + repr(error) if error else 'does not'}"
         left = state_of(values, memory)

@@ -236,8 +236,8 @@ class Writer:
             *[f"{x}[{index}] = {value}"] * 6,
             f"{x}[{index}] {self.pick('+=', '+=', '-=', '^=')} {value}",
             f"real({x})[{index}] *= {value}",
-            f"np.add.at(summable({x}), np.s_[{index}], summable(np.asarray({value}).astype({x}.dtype)))",
-            f"np.maximum.at(ordered({x}), np.s_[{index}], ordered(np.asarray({value}).astype({x}.dtype)))",
+            f"np.add.at(summable(writeable({x})), np.s_[{index}], summable(np.asarray({value}).astype({x}.dtype)))",
+            f"np.maximum.at(ordered(writeable({x})), np.s_[{index}], ordered(np.asarray({value}).astype({x}.dtype)))",
         )
 
     def items(self, index):

@@ -100,7 +100,7 @@ def hides_the_refusal(x):
 
 
 def calls_an_unknown_function(x):
-    return np.linalg.norm(x)
+    return np.fft.fft(x)
 
 
 def multiplies_matrices(x):

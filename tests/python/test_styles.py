@@ -277,8 +277,7 @@ def with_constants_from_outside_the_vocabulary(x, i):
 
 
 def with_functions_that_numpy_writes_in_python(x, i):
-    counts = x.astype(np.int64)
-    return np.outer(i, i), np.isclose(x, 2), np.trace(counts), np.ptp(x, 0), np.fliplr(x), np.average(counts[:2], 0)
+    return np.kron(i, i), np.block([x, x]), np.gradient(x, axis=0), np.unique_counts(i).counts
 
 
 def with_conversions_that_change_nothing(x, i):
