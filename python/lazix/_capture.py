@@ -18,7 +18,7 @@ from ._foreign import as_parameter
 from ._pattern import Pattern
 from ._place import Place
 from ._purity import PURE_MODULES, is_pure_numpy, is_pure_python
-from ._substitutes import ABSENT, Proxy, Word
+from ._substitutes import ABSENT, DType, Proxy, Word
 from ._trace import IMMUTABLE, Trace, Traced, fields_of
 from ._vocabulary import name_of
 
@@ -60,6 +60,7 @@ class Capture:
     def __init__(self, trace: Trace, numbers: dict[tuple[Any, ...], Any]) -> None:
         self.trace = trace
         self.classes = Classes(self)
+        trace.substitute_dtype = self._substitute_dtype
         trace.clone_from_numpy = self._clone_from_numpy
         self._numbers = numbers
         self._roots: dict[int, Pattern] = {}
@@ -99,7 +100,7 @@ class Capture:
             if not fixed and pattern.is_checked and self._varies(value, pattern):
                 return self.trace.parameter(value, pattern, name)
             pattern.expect(_core.TEST_EQUALITY, value)
-            return value
+            return self._substitute_dtype(value)
         if (container := self._container(value, pattern, name, self.adopt)) is not None:
             return container
         if type(value) is np.ndarray and not pattern.is_checked:
@@ -182,6 +183,9 @@ class Capture:
         """NumPy's own Python for a function, if it has any. Much of it is made of what the vocabulary has."""
         function = getattr(function, "_implementation", function)
         return self.clone(function, Pattern(), shared=False) if type(function) is FunctionType else None
+
+    def _substitute_dtype(self, value: Any) -> Any:
+        return self._share(value, lambda: DType(self, value)) if issubclass(type(value), np.dtype) else value
 
     def _share(self, value: Any, make: Callable[[], Any]) -> Any:
         if id(value) not in self._shared:

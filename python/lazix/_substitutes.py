@@ -82,6 +82,10 @@ class Word(Alias):
                 args = items if len(items) > 1 and not kwargs else (items,)
             if kwargs or not any(type(value) is Traced for value in args):
                 return function(*args, **kwargs)
+        if hasattr(function, "_fields"):
+            return function(*args, **kwargs)
+        if function is np.argsort and args and type(args[0]) in (tuple, list) and all(map(trace.is_known, args[0])):
+            return trace.fold(function, args, kwargs)  # which is how an order of axes is inverted
         if (name := name_of(function)) and function not in (np.finfo, np.iinfo):
             return trace.apply(name, args, kwargs)
         if is_scalar_type(function) and len(args) == 1:
@@ -96,6 +100,17 @@ class Word(Alias):
         number = apply("float", (number,), {})
         apply("lazix.check", (apply("np.logical_not", (number < 0,), {}), "math domain error"), {})
         return apply("float", (apply("np.sqrt", (number,), {}),), {})
+
+
+class DType(Word):
+    """So that its `.type` is the very object that the trace sees as np.float32."""
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return type(self._original)
+
+    def __str__(self) -> str:
+        return str(self._original)
 
 
 class Proxy(Alias):

@@ -167,6 +167,7 @@ class Trace(Builder):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.pattern = Pattern(is_checked=True)
+        self.substitute_dtype: Callable[[Any], Any] = lambda value: value
         self.clone_from_numpy: Callable[[Any], Any] = lambda function: None
         self.given: set[tuple[Any, ...]] = set()  # how the paths of the arguments start
         self.is_open = True
@@ -222,7 +223,7 @@ class Trace(Builder):
         if type(kwargs.get("out")) is np.ndarray:
             self.refuse("this writes to an array that lazix is not tracking", "Pass that array as an argument")
         try:
-            return self.lift(self.call(name, args, kwargs, current_place()), self._stand_in)
+            return self.substitute_dtype(self.lift(self.call(name, args, kwargs, current_place()), self._stand_in))
         except _core.UnsupportedError as error:
             self.refusal = self.refusal or error
             raise
@@ -245,8 +246,7 @@ class Trace(Builder):
 
     def fold(self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """Calls a pure NumPy function outside the vocabulary. If it is given no array, it is worked out now."""
-        given = [leaf for leaf in leaves((args, kwargs)) if type(leaf) is Traced]
-        if function not in TYPE_QUERIES and not all(map(self._is_known, given)):
+        if function not in TYPE_QUERIES and not all(map(self.is_known, leaves((args, kwargs)))):
             return self._trace_into(function, args, kwargs)
 
         def known(value: Any) -> Any:
@@ -261,9 +261,16 @@ class Trace(Builder):
             return self.apply("ndarray.copy", (value,), {}) if type(value) is np.ndarray else value
 
         result = function(*map_leaves(known, args), **map_leaves(known, kwargs))
-        return map_leaves(adopted, result) if any(type(item) is np.ndarray for item in leaves(result)) else result
+        return (
+            map_leaves(adopted, result)
+            if any(type(item) is np.ndarray for item in leaves(result))
+            else self.substitute_dtype(result)
+        )
 
-    def _is_known(self, value: Traced) -> bool:
+    def is_known(self, value: Any) -> bool:
+        """Whether `concrete` would succeed. If so, this restricts the graph as that does."""
+        if type(value) is not Traced:
+            return True
         try:
             return value._kind != _core.LX_KIND_ARRAY and self.graph.concrete(self.lower(value)) is not None
         except _core.UnsupportedError:
@@ -344,7 +351,7 @@ def _make_tuple(kind: Any, *items: Any) -> Any:
     return tuple.__new__(kind, items)
 
 
-def _make_record(kind: type, names: tuple[str, ...], *items: Any) -> Any:
+def _make_record(kind: Any, names: tuple[str, ...], *items: Any) -> Any:
     """Without __init__, which the trace has run already."""
     record: Any = object.__new__(kind)
     for name, item in zip(names, items, strict=True):

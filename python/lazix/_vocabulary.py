@@ -15,7 +15,7 @@ def _names() -> dict[Any, str]:
     names: dict[Any, str] = {}
     for name, _ in itertools.takewhile(bool, map(_core.word_at, itertools.count())):  # type: ignore[misc]
         first, *rest = name.split(".")
-        found: Any = np if first == "np" else getattr(builtins, first, None)
+        found: Any = {"np": np, "ndarray": np.ndarray}.get(first) or getattr(builtins, first, None)
         for part in rest:
             found = getattr(found, part, None)
         if callable(found):

@@ -60,9 +60,9 @@ def test_results_are_numpys(function):
 
 def test_nothing_runs_until_it_is_read():
     before = lazix.kernel_launches()
-    y = (lazix.asarray(ramp(3, 4)) * 2 + 1)[::-1].T
-    assert (y.shape, y.dtype, y.ndim, lazix.kernel_launches()) == ((4, 3), np.float32, 2, before)
-    assert str(y) == str((ramp(3, 4) * 2 + 1)[::-1].T)
+    y = (lazix.asarray(ramp(900, 400)) * 2 + 1)[::-1].T
+    assert (y.shape, y.dtype, y.ndim, lazix.kernel_launches()) == ((400, 900), np.float32, 2, before)
+    assert str(y) == str((ramp(900, 400) * 2 + 1)[::-1].T)
     assert lazix.kernel_launches() == before + 1
 
 

@@ -149,6 +149,7 @@ def with_unpacking(x, i):
 def with_built_indices(x, i):
     index = [slice(None)] * x.ndim
     index[-1] = slice(None, None, -1)
+    assert x.transpose(np.argsort((1, 0))).shape == x.shape[::-1]
     return x[tuple(index)], x[np.s_[1:, ::2]], x[(i,) + (slice(1),) * (x.ndim - 1)], x[np.ix_(i, [0, 2])], x[range(2)]
 
 
@@ -277,7 +278,7 @@ def with_constants_from_outside_the_vocabulary(x, i):
 
 
 def with_functions_that_numpy_writes_in_python(x, i):
-    return np.kron(i, i), np.block([x, x]), np.gradient(x, axis=0), np.unique_counts(i).counts
+    return np.vander(i), np.fromfunction(operator.add, x.shape), np.gradient(x, axis=0), np.unique_counts(i).counts
 
 
 def with_conversions_that_change_nothing(x, i):
@@ -296,7 +297,7 @@ def with_lists_that_grow(x, i):
 def with_identity_and_membership(x, i):
     same = x
     same += 1
-    return same is x, x is None, type(x) is np.ndarray, x.shape[1] in (3, 4), x.nbytes
+    return same is x, x is None, type(x) is np.ndarray, x.shape[1] in (3, 4), x.dtype.type is np.float32
 
 
 STYLES = [value for name, value in vars().copy().items() if name.startswith("with_")]
