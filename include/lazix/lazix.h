@@ -59,7 +59,8 @@ void lx_graph_recover(lx_graph *graph);
 /* Names the source of what is built next, for messages. `text` is the source of the subscript or call, or NULL. */
 void lx_locate(lx_graph *graph, const char *file, int line, const char *text);
 
-/* Adds a parameter from an annotation such as "f32[N, 3]" or "int". */
+/* Adds a parameter from an annotation such as "f32[N, 3]" or "int". A ragged one, "f32[B, ragged, 3]", adds its values
+ * and then its offsets; its example is those arrays in a row, with LX_RAGGED on all but the last. */
 lx_value *lx_parameter(lx_graph *graph, const char *name, const char *annotation);
 /* Adds a parameter with the type, rank and flags of `example`, and symbolic sizes. The example answers lx_concrete,
  * and is the argument that lx_eval uses. With an annotation too, the example must fit it. */
@@ -90,7 +91,9 @@ lx_value *lx_index(lx_graph *graph, lx_value *array, lx_value *index);
 void lx_assign(lx_graph *graph, lx_value *array, lx_value *index, lx_value *value);
 /* A reshape that fails where it would have to copy. */
 lx_value *lx_view(lx_graph *graph, lx_value *array, lx_value *shape);
-/* Adds a result: an array or a number. */
+/* A view whose component i is values[offsets[i]:offsets[i + 1]]. Its methods are the rows "ragged.NAME". */
+lx_value *lx_ragged(lx_graph *graph, lx_value *values, lx_value *offsets);
+/* Adds a result: an array or a number. A ragged array adds each of its parts. */
 void lx_return(lx_graph *graph, lx_value *value);
 
 typedef enum lx_word_kind { LX_NO_WORD, LX_WORD_FUNCTION, LX_WORD_ATTRIBUTE, LX_WORD_DTYPE } lx_word_kind;
@@ -110,6 +113,7 @@ typedef enum lx_kind {
     LX_KIND_SLICE,
     LX_KIND_TUPLE,
     LX_KIND_LIST,
+    LX_KIND_RAGGED, /* a batch of arrays whose sizes differ */
 } lx_kind;
 
 lx_kind lx_value_kind(const lx_value *value);
@@ -142,7 +146,8 @@ const char *lx_module_comment(const lx_module *module, int function);
 bool lx_module_is_helper(const lx_module *module, int function);
 /* An example's rank, to have the parameter take its default. It is then not a parameter of the graph. */
 #define LX_OMITTED (-1)
-/* Builds a function's graph: from its annotations if `examples` is NULL, else for one example per parameter.
+/* Builds a function's graph: from its annotations if `examples` is NULL, else for one example per parameter,
+ * or for a ragged one, one per part.
  * Without examples, a parameter that has a default and no annotation is omitted. */
 lx_status lx_module_graph(const lx_module *module, int function, const lx_array *examples, lx_graph **graph);
 
@@ -157,6 +162,8 @@ const char *lx_parameter_name(const lx_function *function, int parameter);
 int lx_result_count(const lx_function *function);
 /* Whether the function assigns to a parameter. */
 bool lx_writes(const lx_function *function, int parameter);
+/* Whether a result has LX_RAGGED: it and the next are parts of one ragged array. */
+bool lx_result_continues(const lx_function *function, int result);
 /* How many versions have been compiled. */
 int lx_versions(const lx_function *function);
 /* Runs the function. Each result's `capacity` must be set, to 0 if lazix is to allocate it. `host` may be NULL. */

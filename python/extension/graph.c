@@ -131,7 +131,7 @@ static PyObject *inspect(struct graph_object *Py_UNUSED(self), PyObject *handle)
     }
     if (kind == LX_KIND_NUMBER && lx_value_constant(value, &element))
         return Py_BuildValue("ON", Py_None, wrap_element(&element, lx_value_type(value), LX_WEAK));
-    int rank = kind == LX_KIND_ARRAY ? lx_value_length(value) : 0;
+    int rank = kind == LX_KIND_ARRAY || kind == LX_KIND_RAGGED ? lx_value_length(value) : 0;
     return Py_BuildValue("i(Oi)", kind, dtype_of_type(lx_value_type(value)), rank);
 }
 

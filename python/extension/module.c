@@ -114,7 +114,7 @@ static bool add_constants(PyObject *module) {
            !PyModule_AddIntMacro(module, LX_WORD_ATTRIBUTE) && !PyModule_AddIntMacro(module, LX_KIND_NUMBER) &&
            !PyModule_AddIntMacro(module, LX_KIND_SCALAR) && !PyModule_AddIntMacro(module, LX_KIND_ARRAY) &&
            !PyModule_AddIntMacro(module, LX_KIND_SLICE) && !PyModule_AddIntMacro(module, LX_KIND_TUPLE) &&
-           !PyModule_AddIntMacro(module, LX_KIND_LIST);
+           !PyModule_AddIntMacro(module, LX_KIND_LIST) && !PyModule_AddIntMacro(module, LX_KIND_RAGGED);
 }
 
 static PyMethodDef functions[] = {

@@ -174,7 +174,10 @@ static PyObject *versions(struct plan *plan, void *Py_UNUSED(closure)) {
 
 /* Asks `describe_results` for the template, since the caller may not know how many results there are. */
 static bool read_descriptions(struct plan *plan, PyObject *pattern, PyObject *describe_results) {
-    PyObject *template = PyObject_CallFunction(describe_results, "ii", plan->parameter_count, plan->result_count);
+    PyObject *continues = PyTuple_New(plan->result_count);
+    for (int i = 0; continues && i < plan->result_count; i++)
+        PyTuple_SetItem(continues, i, PyBool_FromLong(lx_result_continues(plan->function, i)));
+    PyObject *template = PyObject_CallFunction(describe_results, "iN", plan->parameter_count, continues);
     if (!template || !(plan->descriptions = Py_BuildValue("ON", pattern, template)))
         return false;
     return pattern_read(&plan->pattern, pattern, plan->parameter_count) &&

@@ -24,15 +24,23 @@ static PyObject *comment(struct source *self, PyObject *arguments) {
     return PyArg_ParseTuple(arguments, "i", &number) ? string_or_none(lx_module_comment(self->module, number)) : NULL;
 }
 
-/* None stands for a parameter's default. Free the examples with PyMem_Free. */
+enum { MOST_PARTS = 3 };
+
+/* Each object is a tuple of an argument's parts, or None for the default. Free the examples with PyMem_Free. */
 static lx_array *read_examples(struct graph_object *graph, PyObject *objects) {
-    lx_array *examples = PyMem_Calloc(Py_SIZE(objects), sizeof *examples);
+    lx_array *examples = PyMem_Calloc(Py_SIZE(objects) * MOST_PARTS, sizeof *examples), *next = examples;
     if (!examples)
         return (lx_array *)PyErr_NoMemory();
     for (Py_ssize_t i = 0; i < Py_SIZE(objects); i++) {
-        PyObject *object = PyTuple_GetItem(objects, i);
-        examples[i].rank = LX_OMITTED;
-        if (object != Py_None && !graph_keep_example(graph, object, &examples[i])) {
+        PyObject *object = PyTuple_GetItem(objects, i), *parts[MOST_PARTS + 1] = {0};
+        bool read = object == Py_None || PyArg_UnpackTuple(object, "example", 1, MOST_PARTS, parts, parts + 1, parts + 2);
+        if (object == Py_None)
+            next++->rank = LX_OMITTED;
+        for (int part = 0; read && parts[part]; part++) {
+            read = graph_keep_example(graph, parts[part], next);
+            next++->flags |= parts[part + 1] ? LX_RAGGED : 0;
+        }
+        if (!read) {
             PyMem_Free(examples);
             return NULL;
         }

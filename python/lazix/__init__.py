@@ -5,17 +5,21 @@ from ._core import version as __version__
 from ._jit import Jitted, jit, put
 from ._lazy import LazyArray, asarray
 from ._load import Loaded, load
+from ._ragged import Ragged, from_padded, ragged
 
 __all__ = [
     "Jitted",
     "LazyArray",
     "Loaded",
+    "Ragged",
     "UnsupportedError",
     "__version__",
     "asarray",
+    "from_padded",
     "jit",
     "kernel_launches",
     "load",
     "put",
+    "ragged",
     "set_option",
 ]

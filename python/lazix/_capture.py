@@ -20,6 +20,7 @@ from . import _core
 from ._foreign import as_parameter
 from ._pattern import Pattern
 from ._place import Place
+from ._ragged import Ragged
 from ._trace import IMMUTABLE, OUTSIDE, Substitute, Trace, Traced, describe, original
 from ._vocabulary import is_scalar_type, name_of
 
@@ -271,9 +272,18 @@ class Capture:
             return value
         if (container := self._container(value, pattern, name, self.adopt)) is not None:
             return container
+        if type(value) is Ragged:
+            return self._ragged(value, pattern, name)
         if parameter := as_parameter(value, pattern, name):
             return self.trace.parameter(*parameter, name)
         return self._adopt_code(value, pattern, name)
+
+    def _ragged(self, value: Ragged, pattern: Pattern, name: str) -> Any:
+        word, parts, pattern = self.trace.ragged_parts(value, pattern.expect(_core.TEST_TYPE, Ragged))
+        pattern.expect(_core.TEST_LENGTH, tuple)
+        named = zip(parts, ("", "_offsets", "_shapes", "_steps"), strict=False)
+        items = tuple(self.argument(part, pattern.child(_core.FETCH_ITEM), name + end) for part, end in named)
+        return self.trace.apply(word, items, {})
 
     def _varies(self, value: Any, pattern: Pattern) -> bool:
         if type(value) is bool or _core.signature(value) is None:

@@ -13,6 +13,7 @@ LX_KIND_ARRAY: int
 LX_KIND_SLICE: int
 LX_KIND_TUPLE: int
 LX_KIND_LIST: int
+LX_KIND_RAGGED: int
 
 FETCH_KEY: int
 FETCH_ITEM: int
@@ -69,12 +70,12 @@ class Library:
     def function(self, number: int, /) -> str | None: ...
     def parameter(self, function: int, number: int, /) -> str | None: ...
     def plan(
-        self, function: int, pattern: tuple[Any, ...], template: Callable[[int, int], tuple[Any, ...]], /
+        self, function: int, pattern: tuple[Any, ...], template: Callable[[int, tuple[bool, ...]], tuple[Any, ...]], /
     ) -> Plan: ...
 
 class Plan:
     def __init__(
-        self, graph: Graph, pattern: tuple[Any, ...], template: Callable[[int, int], tuple[Any, ...]], /
+        self, graph: Graph, pattern: tuple[Any, ...], template: Callable[[int, tuple[bool, ...]], tuple[Any, ...]], /
     ) -> None: ...
     def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
     def dump(

@@ -124,6 +124,26 @@ class Jitted(Compiled, Generic[Parameters, Result]):
         return jit, (self.__wrapped__,)
 
 
+class PlacelessTrace(Trace):
+    def locate(self, place: Place) -> None:
+        """Its graph serves calls from anywhere, so messages name no line."""
+
+
+class JittedWord(Jitted[..., Any]):
+    """One row of the vocabulary, compiled."""
+
+    def __init__(self, name: str) -> None:
+        def word(*arguments: Any, **keywords: Any) -> None:
+            """A trace goes by the name that this is given."""
+
+        vars(word)["_lazix_word"] = name
+        super().__init__(word)
+        self.__name__ = name.rpartition(".")[2]
+
+    def _plan(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> _core.Plan:
+        return self._trace(PlacelessTrace(self.__name__), args, kwargs)
+
+
 class BoundMethod(functools.partial[Any]):
     """A compiled method of one object."""
 

@@ -12,17 +12,34 @@ from ._builder import refusal
 from ._compiled import Compiled
 from ._foreign import as_parameter
 from ._pattern import Pattern, call_patterns
+from ._ragged import Ragged, from_packed
+
+Parts = list[tuple[Any, Pattern]]  # of an argument: itself, or the arrays of a ragged one
 
 
 def _until_none(item: Callable[[int], str | None]) -> list[str]:
     return [name for name in itertools.takewhile(lambda name: name is not None, map(item, itertools.count())) if name]
 
 
-def _results(parameter_count: int, result_count: int) -> tuple[Any, ...]:
-    results = tuple((_core.PART_OBJECT, parameter_count + n, ()) for n in range(result_count))
+def _results(parameter_count: int, continues: tuple[bool, ...]) -> tuple[Any, ...]:
+    results: list[tuple[Any, ...]] = []
+    parts: list[tuple[Any, ...]] = []
+    for number, has_more in enumerate(continues):
+        parts.append((_core.PART_OBJECT, parameter_count + number, ()))
+        if not has_more:
+            results.append((_core.PART_CALL, from_packed, tuple(parts)) if len(parts) > 1 else parts[0])
+            parts = []
     if len(results) > 1:
-        return _core.PART_TUPLE, None, results
+        return _core.PART_TUPLE, None, tuple(results)
     return results[0] if results else (_core.PART_CONSTANT, None, ())
+
+
+def _parts(value: Any, pattern: Pattern) -> Parts:
+    if type(value) is not Ragged:
+        return [(value, pattern)]
+    packed = pattern.expect(_core.TEST_TYPE, Ragged).child(_core.FETCH_CALL, Ragged._packed_parts)
+    packed.expect(_core.TEST_LENGTH, tuple)
+    return [(part, packed.child(_core.FETCH_ITEM)) for part in value._packed_parts()]
 
 
 class Loaded(Compiled):
@@ -33,30 +50,35 @@ class Loaded(Compiled):
         self.__name__ = owner.function(number) or ""
         self.parameters = tuple(_until_none(lambda position: owner.parameter(number, position)))
 
-    def _bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[str]:
+    def _bind(self, positional: int, kwargs: dict[str, Any]) -> list[str]:
         """The parameter that each argument is for."""
-        if len(args) > len(self.parameters):
-            raise TypeError(f"{self.__name__}() takes {len(self.parameters)} arguments but {len(args)} were given")
+        if positional > len(self.parameters):
+            raise TypeError(f"{self.__name__}() takes {len(self.parameters)} arguments but {positional} were given")
         for name in kwargs:
-            if name not in self.parameters[len(args) :]:
+            if name not in self.parameters[positional:]:
                 problem = "multiple values for" if name in self.parameters else "an unexpected keyword"
                 raise TypeError(f"{self.__name__}() got {problem} argument {name!r}")
-        return [*self.parameters[: len(args)], *kwargs]
+        return [*self.parameters[:positional], *kwargs]
 
     def _match(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[dict[str, Any], tuple[Any, ...]]:
-        """The example for each parameter that is given, and the call's pattern."""
-        names, root = self._bind(args, kwargs), Pattern()
-        order = [name for name in self.parameters if name in names]
-        examples = {}
-        for name, value, pattern in zip(
-            names, (*args, *kwargs.values()), call_patterns(root, args, kwargs), strict=True
-        ):
-            parameter = as_parameter(value, pattern, name)
-            if parameter is None:
-                raise refusal(f"argument {name} is a {type(value).__name__}", "Pass an array or a number")
-            examples[name], pattern = parameter
-            pattern.expect_parameter(examples[name], order.index(name))
+        """The examples for each parameter that is given, and the call's pattern."""
+        root, values = Pattern(), (*args, *kwargs.values())
+        given = zip(values, call_patterns(root, args, kwargs), strict=True)
+        parts = self._name_parts([_parts(*pair) for pair in given], len(args), kwargs)
+        examples, numbers = {}, itertools.count()
+        for name in filter(parts.__contains__, self.parameters):
+            found = []
+            for value, pattern in parts[name]:
+                parameter = as_parameter(value, pattern, name)
+                if parameter is None:
+                    raise refusal(f"argument {name} is a {type(value).__name__}", "Pass an array or a number")
+                parameter[1].expect_parameter(parameter[0], next(numbers))
+                found.append(parameter[0])
+            examples[name] = tuple(found)
         return examples, root.describe()
+
+    def _name_parts(self, parts: list[Parts], positional: int, kwargs: dict[str, Any]) -> dict[str, Parts]:
+        return dict(zip(self._bind(positional, kwargs), parts, strict=True))
 
 
 class SourceFunction(Loaded):
@@ -99,6 +121,18 @@ class LibraryFunction(Loaded):
         self._path = path
         self._library = library or _core.Library(path)
         super().__init__(self._library, number)
+
+    def _name_parts(self, parts: list[Parts], positional: int, kwargs: dict[str, Any]) -> dict[str, Parts]:
+        """A library has a parameter for each part of a ragged array."""
+        leading = [part for argument in parts[:positional] for part in argument]
+        self._bind(len(leading), kwargs)
+        named = {name: [part] for name, part in zip(self.parameters, leading, strict=False)}
+        for name, argument in zip(kwargs, parts[positional:], strict=True):
+            following = self.parameters[self.parameters.index(name) :]
+            if len(argument) > len(following) or any(other in kwargs for other in following[1 : len(argument)]):
+                raise TypeError(f"argument {name!r} of {self.__name__}() is not a ragged array")
+            named |= {other: [part] for other, part in zip(following, argument, strict=False)}
+        return named
 
     def _plan(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> _core.Plan:
         examples, pattern = self._match(args, kwargs)

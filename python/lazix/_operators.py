@@ -30,8 +30,11 @@ class StandIn:
         """Whether an operator with this other operand is for the vocabulary."""
         return getattr(type(other), "__array_ufunc__", True) is not None and not isinstance(other, str | None)
 
+    def _is_ragged(self) -> bool:
+        return False
+
     def _attribute(self, name: str) -> Any:
-        word = f"ndarray.{name}"
+        word = f"ragged.{name}" if self._is_ragged() and _core.word_kind(f"ragged.{name}") else f"ndarray.{name}"
         kind = _core.word_kind(word)
         if kind == _core.LX_WORD_ATTRIBUTE:
             return self._apply(word, self)

@@ -15,6 +15,7 @@ from ._builder import Builder, leaves, map_leaves, refusal
 from ._operators import StandIn
 from ._pattern import Pattern
 from ._place import Place, current_place
+from ._ragged import Ragged
 
 PYTHON_TYPES = {"b": bool, "i": int, "u": int, "f": float, "c": complex}
 IMMUTABLE = (type(None), type(...), bool, int, float, complex, str, bytes, range, np.dtype, np.generic, enum.Enum)
@@ -57,7 +58,12 @@ class Traced(StandIn):
         """What isinstance() sees."""
         if self._kind == _core.LX_KIND_NUMBER:
             return PYTHON_TYPES[self._dtype.kind]
+        if self._is_ragged():
+            return Ragged
         return np.ndarray if self._kind == _core.LX_KIND_ARRAY else self._dtype.type
+
+    def _is_ragged(self) -> bool:
+        return self._kind == _core.LX_KIND_RAGGED
 
     def _apply(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
         return self._trace.apply(name, args, kwargs)
@@ -185,6 +191,10 @@ class Trace(Builder):
         self._parameter_count += 1
         return self.lift(handle, self._stand_in)
 
+    def ragged_parts(self, value: Ragged, pattern: Pattern) -> tuple[str, tuple[Any, ...], Pattern]:
+        """The word that makes a ragged array again, its arguments, and the pattern that fetches them."""
+        return "lazix.ragged_from_parts", value._parts, pattern.child(_core.FETCH_ATTRIBUTE, "_parts")
+
     def lower_leaf(self, value: Any) -> int:
         if type(value) is not Traced:
             return super().lower_leaf(original(value))
@@ -243,6 +253,8 @@ class Trace(Builder):
         kind = type(value)
         if kind is np.ndarray:
             return self.template(self.apply("ndarray.copy", (value,), {}), place)
+        if kind is Traced and value._is_ragged():
+            return _core.PART_CALL, Ragged, tuple(self.template(part, place) for part in value.parts)
         if kind is Traced:
             handle = self.lower(value)
             if handle not in self._objects:
@@ -280,6 +292,9 @@ class StandaloneTrace(Trace):
         if not isinstance(example, np.ndarray):
             return example
         return self.apply("np.broadcast_to", (example, example.shape), {})  # read-only, since a write would be lost
+
+    def ragged_parts(self, value: Ragged, pattern: Pattern) -> tuple[str, tuple[Any, ...], Pattern]:
+        return "lazix.ragged", value._packed_parts(), pattern.child(_core.FETCH_CALL, Ragged._packed_parts)
 
     def template(self, value: Any, place: Place) -> tuple[Any, ...]:
         if type(value) in (Traced, np.ndarray) or isinstance(value, int | float | complex | np.generic):

@@ -10,7 +10,9 @@ lx_function *function_create(const struct graph *graph, const lx_array *examples
                              struct arena *arena) {
     int count = graph->parameters.count;
     lx_function *function = NEW(arena, lx_function, 1);
-    char *written = memset(NEW(arena, char, count + 1), 'r', (size_t)count);
+    char *written = memset(NEW(arena, char, count + graph->results.count + 1), 'r', (size_t)count);
+    for (int i = 0; i < graph->results.count; i++)
+        written[count + i] = graph->results.items[i]->flags & LX_RAGGED ? '+' : '.';
     const char **names = NEW(arena, const char *, count);
     *function = (lx_function){.signature = {written, count, graph->results.count},
                               .name = graph->name ? graph->name : "",
@@ -88,6 +90,10 @@ int lx_result_count(const lx_function *function) {
 bool lx_writes(const lx_function *function, int parameter) {
     return parameter >= 0 && parameter < function->signature.parameter_count &&
            function->signature.written[parameter] == 'w';
+}
+
+bool lx_result_continues(const lx_function *function, int result) {
+    return result >= 0 && result < function->signature.result_count && function->signature.written[function->signature.parameter_count + result] == '+';
 }
 
 int lx_versions(const lx_function *function) {

@@ -4,6 +4,7 @@
 #include "cli/npy.h"
 
 #include <string.h>
+#include <unistd.h>
 
 bool job_wants(const struct job *job, int function) {
     if (job->function)
@@ -40,21 +41,30 @@ int job_function(const struct job *job) {
     return found;
 }
 
-static lx_array read_argument(const char *value) {
-    lx_array array = {0};
-    if (literal_read(value, &array))
-        return array;
-    const char *problem = npy_decode(input_read(value), &array);
-    if (problem)
-        quit(EXIT_ERROR, "cannot read %s: %s", value, problem);
-    return array;
+enum { MOST_PARTS = 3 };
+
+/* A number, a file, or the files of a ragged array with a colon between them. */
+static void read_argument(const char *value, lx_array *parts) {
+    if (literal_read(value, parts))
+        return;
+    bool whole = access(value, F_OK) == 0;
+    for (int part = 0;; part++) {
+        int length = (int)(whole || part == MOST_PARTS - 1 ? strlen(value) : strcspn(value, ":"));
+        const char *path = format_or_quit("%.*s", length, value), *problem = npy_decode(input_read(path), &parts[part]);
+        if (problem)
+            quit(EXIT_ERROR, "cannot read %s: %s", path, problem);
+        if (!value[length])
+            return;
+        parts[part].flags |= LX_RAGGED;
+        value += length + 1;
+    }
 }
 
-/* One example for each parameter of the source. Those with no argument are omitted. */
+/* Room for MOST_PARTS examples for each parameter of the source. Those with no argument are omitted. */
 static lx_array *read_examples(const struct job *job, int function, int count) {
-    lx_array *examples = allocate_or_quit((size_t)count, sizeof *examples);
+    lx_array *examples = allocate_or_quit((size_t)count * MOST_PARTS, sizeof *examples);
     for (int i = 0; i < count; i++)
-        examples[i].rank = LX_OMITTED;
+        examples[i * MOST_PARTS].rank = LX_OMITTED;
     for (int i = 0; i < job->argument_count; i++) {
         const char *value = strchr(job->arguments[i], '=') + 1;
         const char *name = format_or_quit("%.*s", (int)(value - 1 - job->arguments[i]), job->arguments[i]);
@@ -64,29 +74,35 @@ static lx_array *read_examples(const struct job *job, int function, int count) {
         if (parameter == count)
             quit(EXIT_USAGE, "%s has no parameter '%s'; it has %s", lx_module_function(job->module, function), name,
                  list_names(job->module, function));
-        if (examples[parameter].rank != LX_OMITTED)
+        lx_array *parts = &examples[parameter * MOST_PARTS];
+        if (parts->rank != LX_OMITTED)
             quit(EXIT_USAGE, "'%s' is given twice", name);
-        examples[parameter] = read_argument(value);
+        *parts = (lx_array){0};
+        read_argument(value, parts);
     }
     return examples;
 }
 
 struct call job_call(const struct job *job, int function, bool annotated) {
     struct call call = {0};
-    int count = 0;
+    int count = 0, given = 0;
     while (lx_module_parameter(job->module, function, count))
         count++;
     if (job->argument_count || !annotated)
         call.arguments = read_examples(job, function, count);
     for (int i = 0; i < count && call.arguments; i++) {
         const char *name = lx_module_parameter(job->module, function, i);
-        if (call.arguments[i].rank == LX_OMITTED && !lx_module_has_default(job->module, function, i))
+        const lx_array *part = &call.arguments[i * MOST_PARTS];
+        if (part->rank == LX_OMITTED && !lx_module_has_default(job->module, function, i))
             quit(EXIT_USAGE, "%s needs an argument for '%s': give %s=FILE.npy or a number",
                  lx_module_function(job->module, function), name, name);
+        do
+            call.arguments[given++] = *part;
+        while (part++->flags & LX_RAGGED);
     }
     quit_unless_ok(job->context, lx_module_graph(job->module, function, call.arguments, &call.graph));
     quit_unless_ok(job->context, lx_compile(job->context, call.graph, &call.function));
-    for (int i = 0, kept = 0; i < count && call.arguments; i++) /* the graph has no omitted parameter */
+    for (int i = 0, kept = 0; i < given; i++) /* the graph has no omitted parameter */
         if (call.arguments[i].rank != LX_OMITTED)
             call.arguments[kept++] = call.arguments[i];
     return call;

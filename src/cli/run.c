@@ -36,10 +36,14 @@ static void save(lx_context *context, const lx_array *array, const char *path) {
 /* The file for each parameter, or NULL if it is only read, and then for each result. */
 static const char **output_paths(const struct job *job, const struct call *call, int parameters, int results) {
     const char **paths = allocate_or_quit((size_t)parameters + (size_t)results, sizeof *paths);
-    for (int i = 0; i < results; i++)
-        paths[parameters + i] = format_or_quit("%s/out%d.npy", job->output, i);
+    for (int i = 0, number = 0, part = 0; i < results; i++) {
+        static const char *const parts[] = {"", ".offsets", ".shapes"};
+        paths[parameters + i] = format_or_quit("%s/out%d%s.npy", job->output, number, parts[part]);
+        part = lx_result_continues(call->function, i) && part < 2 ? part + 1 : 0;
+        number += !part;
+    }
     for (int i = 0; i < parameters; i++) {
-        if (!lx_writes(call->function, i))
+        if (!lx_writes(call->function, i) && !(i && paths[i - 1] && call->arguments[i - 1].flags & LX_RAGGED))
             continue;
         const char *name = lx_parameter_name(call->function, i);
         if (strchr(name, '/'))

@@ -94,6 +94,7 @@ static struct tensor export_node(struct exporter *exporter, struct node *node) {
     case NODE_REDUCE: return export_reduce(exporter, node);
     case NODE_SEGMENT_REDUCE: return export_segment_reduce(exporter, node);
     case NODE_SCAN: return scan(exporter, node->op, tensor_of(exporter, operands[0]), node->shape, node->number);
+    case NODE_SEGMENT_SCAN: fail(LX_UNSUPPORTED, "ONNX has no scan within the components of a ragged array");
     case NODE_COUNT: return EMIT(LX_I64, "Size", true_positions(exporter, node));
     case NODE_NONZERO: return true_positions(exporter, node);
     case NODE_SEGMENTS: return segments(exporter, tensor_of(exporter, operands[0]), SIZE(node->shape.items[0]));

@@ -2,6 +2,7 @@
 #include "frontend/concrete.h"
 #include "frontend/convert.h"
 #include "frontend/parameters.h"
+#include "frontend/ragged/signature.h"
 #include "frontend/storage.h"
 #include "frontend/vocabulary.h"
 
@@ -119,7 +120,8 @@ void lx_locate(lx_graph *graph, const char *file, int line, const char *text) {
 }
 
 static lx_value *new_parameter(lx_graph *builder, const struct request *request) {
-    return add_parameter(builder, request->name, request->annotation, request->array);
+    lx_value *ragged = add_ragged_parameter(builder, request->name, request->annotation, request->array);
+    return ragged ? ragged : add_parameter(builder, request->name, request->annotation, request->array);
 }
 
 lx_value *lx_parameter(lx_graph *graph, const char *name, const char *annotation) {
@@ -217,8 +219,16 @@ lx_value *lx_view(lx_graph *graph, lx_value *array, lx_value *shape) {
     return lx_call(graph, "np.reshape", VALUES(array, shape, lx_bool(graph, false)), (const char *[]){0, 0, "copy"});
 }
 
+lx_value *lx_ragged(lx_graph *graph, lx_value *values, lx_value *offsets) {
+    return lx_call(graph, "lazix.ragged", VALUES(values, offsets), NULL);
+}
+
 static lx_value *new_result(lx_graph *builder, const struct request *request) {
     lx_value *value = request->values[0];
+    if (value->ragged) {
+        add_ragged_result(value);
+        return NULL;
+    }
     if (!is_numeric(value))
         fail(LX_TYPE_ERROR, "a result must be an array or a number, not '%s'", python_type_name(value));
     contents(value);

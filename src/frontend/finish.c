@@ -12,7 +12,7 @@ static void require_healthy(lx_graph *builder) {
 static unsigned result_flags(const lx_value *value) {
     if (value->kind != LX_KIND_ARRAY)
         return value->kind == LX_KIND_NUMBER ? LX_WEAK : LX_SCALAR;
-    return value->frozen && is_value(value->frozen, true) ? LX_READ_ONLY : 0;
+    return (value->frozen && is_value(value->frozen, true) ? LX_READ_ONLY : 0) | (value->continues ? LX_RAGGED : 0);
 }
 
 struct result {

@@ -12,7 +12,7 @@ lx_type lx_value_type(const lx_value *value) {
 }
 
 int lx_value_length(const lx_value *value) {
-    return !value ? 0 : is_numeric(value) ? rank_of(value) : value->count;
+    return !value ? 0 : is_numeric(value) || value->ragged ? rank_of(value) : value->count;
 }
 
 lx_value *lx_value_item(const lx_value *value, int item) {

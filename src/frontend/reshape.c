@@ -121,6 +121,15 @@ static bool differ_only_by_ones(struct exprs from, struct exprs to) {
     }
 }
 
+struct expr *reshaped_strides(lx_value *array, struct exprs shape, struct exprs *strides) {
+    struct runs runs = runs_of(array);
+    struct exprs inner_counts = contiguous_strides(array->builder->pool, shape, 1);
+    *strides = exprs_create(array->builder->pool, shape.count);
+    for (int axis = 0; axis < shape.count; axis++)
+        strides->items[axis] = stride_in(array, &runs, inner_counts.items[axis]);
+    return can_view(array, &runs, inner_counts);
+}
+
 static lx_value *reshape_like(lx_value *parent, const struct node *like) {
     return reshaped_copy(parent, like->shape);
 }
@@ -134,13 +143,9 @@ lx_value *reshape_array(lx_value *array, struct exprs shape, enum copying copyin
     struct exprs map = map_reshape(builder->pool, array->shape, shape);
     if (copying != COPY_UNLESS_CONTIGUOUS && differ_only_by_ones(array->shape, shape))
         return view_of(array, shape, map);
-    struct runs runs = runs_of(array);
-    struct exprs inner_counts = contiguous_strides(builder->pool, shape, 1);
-    struct layout layout = {array->layout.offset, exprs_create(builder->pool, shape.count)};
-    for (int axis = 0; axis < shape.count; axis++)
-        layout.strides.items[axis] = stride_in(array, &runs, inner_counts.items[axis]);
-    struct expr *when =
-        copying == COPY_UNLESS_CONTIGUOUS ? is_c_contiguous(array) : can_view(array, &runs, inner_counts);
+    struct layout layout = {.offset = array->layout.offset};
+    struct expr *viewable = reshaped_strides(array, shape, &layout.strides);
+    struct expr *when = copying == COPY_UNLESS_CONTIGUOUS ? is_c_contiguous(array) : viewable;
     struct expr *certain = layout_is_certain(array);
     if (copying == COPY_NEVER)
         require_that(builder, when, LX_VALUE_ERROR, "Unable to avoid creating a copy while reshaping %S to %S",

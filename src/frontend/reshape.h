@@ -17,6 +17,8 @@ enum order as_order(lx_value *order);
 
 /* NumPy's reshape in C order, for a shape that is known to have as many elements. */
 lx_value *reshape_array(lx_value *array, struct exprs shape, enum copying copying);
+/* The condition that such a reshape can be a view, and the strides that it then has. */
+struct expr *reshaped_strides(lx_value *array, struct exprs shape, struct exprs *strides);
 /* Reads a shape that may hold a -1, and requires it to have the array's number of elements. */
 struct exprs resolve_shape(lx_value *array, lx_value *shape);
 

@@ -58,6 +58,9 @@ struct lx_value {
     struct expr *expr;   /* a Python bool, or an int that fits in i64 */
     wide_int wide;       /* a constant Python int that does not, else 0 */
 
+    const struct ragged *ragged; /* of a ragged array, which has no storage of its own */
+    bool continues;              /* as a result, it is a part of a ragged array, and another part follows */
+
     /* Tuples, lists and slices */
     int count, depth;
     lx_value **items;

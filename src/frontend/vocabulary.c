@@ -5,6 +5,7 @@
 #include "frontend/convert.h"
 #include "frontend/elementwise.h"
 #include "frontend/promote.h"
+#include "frontend/ragged/calls.h"
 #include "frontend/reshape.h"
 #include "frontend/shapes.h"
 #include "frontend/storage.h"
@@ -15,7 +16,7 @@
 #define SECTIONS(X)                                                                                                    \
     X(python)                                                                                                          \
     X(attributes) X(creation) X(axes) X(reshaping) X(joining) X(repeating) X(gathers) X(masks) X(diagonals) X(ufuncs)  \
-        X(arithmetic) X(statistics) X(sorting) X(sets)
+        X(arithmetic) X(statistics) X(sorting) X(sets) X(ragged)
 
 #define DECLARE_SECTION(name) extern const struct section name##_section;
 #define LIST_SECTION(name) &name##_section,
@@ -179,18 +180,27 @@ static void note_order(const struct call *call, lx_value *result) {
     result->storage->c_order = holds;
 }
 
+lx_value *build_call(const struct call *call) {
+    lx_value *result = call->signature->word->build(call), *out = named(call, "out");
+    if (!result)
+        return make_value(call->builder, LX_KIND_NONE);
+    if (out)
+        return store_out(call, out, result);
+    note_order(call, result);
+    return result;
+}
+
+bool is_ufunc_call(const struct call *call) {
+    return place_of(call->signature, "casting") >= 0 && place_of(call->signature, "where") >= 0 &&
+           place_of(call->signature, "out") >= 0;
+}
+
 lx_value *call_word(lx_graph *builder, const char *name, int count, lx_value *const *arguments,
                     const char *const *keywords) {
     const struct signature *signature = signature_of(builder, name);
     struct call call = {builder, signature->word->name, signature->word->variant, signature, {0}};
     bind(&call, count, arguments, keywords);
-    lx_value *result = signature->word->build(&call), *out = named(&call, "out");
-    if (!result)
-        return make_value(builder, LX_KIND_NONE);
-    if (out)
-        return store_out(&call, out, result);
-    note_order(&call, result);
-    return result;
+    return is_ragged_call(&call) ? build_ragged_call(&call) : build_call(&call);
 }
 
 lx_value *call_spelled(const char *spelling, int count, lx_value *const *arguments) {

@@ -38,6 +38,11 @@ struct section {
 /* An argument by its parameter's name. NULL also if the row has no such parameter. */
 lx_value *named(const struct call *call, const char *parameter);
 
+/* Builds a call whose arguments are dense, and stores the result in its `out`. */
+lx_value *build_call(const struct call *call);
+/* Whether a call is of a ufunc itself, rather than of one of its methods or of another word. */
+bool is_ufunc_call(const struct call *call);
+
 /* As lx_call. An argument that is NULL is left to its default. */
 lx_value *call_word(lx_graph *builder, const char *name, int count, lx_value *const *arguments,
                     const char *const *keywords);

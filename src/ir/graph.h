@@ -28,6 +28,8 @@ enum node_kind {
     NODE_REDUCE,    /* `op` over the last `number` axes, which go; over none of the elements it gives op's identity */
     NODE_SEGMENT_REDUCE, /* source, begins, ends: row i is `op` over source[begins[i]:ends[i]] */
     NODE_SCAN,           /* the running `op` along axis `number`, inclusive */
+    NODE_SEGMENT_SCAN,   /* source, restarts: a scan along axis 0 that starts afresh where the rank-1 restarts are true,
+                            and unless `number` is 0, at each multiple of that */
     NODE_COUNT,          /* how many elements of a rank-1 mask are true */
     NODE_NONZERO,        /* their positions */
     NODE_SEGMENTS,       /* for rank-1 ends that never decrease: at each j, how many of them are j or less */
@@ -47,6 +49,8 @@ enum node_kind {
 enum node_flags {
     PUT_UNIQUE = 1,      /* index_put: no element is written twice */
     PUT_DROP = 2,        /* index_put: out-of-range indices are skipped */
+    INDICES_EXACT = 4,   /* gather, index_put: no index is negative, and the sums and products in it do not wrap */
+    GATHER_OPTIONAL = 1, /* gather: where the first index is -1 all the same, nothing is read and the element is any */
     REDUCE_IN_ORDER = 1, /* reduce: the axes were not the last, so floats are added in order within each block */
     SEARCH_RIGHT = 1,    /* search: after equal elements */
     SORT_POSITIONS = 1,  /* sort: gives positions, as i64 */

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define ARRAY_FLAGS {"read_only", "weak", "scalar", "shared"}
+#define ARRAY_FLAGS {"read_only", "weak", "scalar", "shared", "ragged"}
 
 const struct kind_syntax kind_syntax[NODE_KIND_COUNT] = {
     [NODE_PARAMETER] = {"parameter", 0, 0, .flags = ARRAY_FLAGS},
@@ -21,12 +21,13 @@ const struct kind_syntax kind_syntax[NODE_KIND_COUNT] = {
     [NODE_CHOOSE] = {"choose", 2, 2, .expr = "if"},
     [NODE_REFUSE] = {"refuse", 1, .most = 1},
     [NODE_RELOAD] = {"reload", 2, .most = 2},
-    [NODE_GATHER] = {"gather", 1, .most = ANY_NUMBER},
-    [NODE_INDEX_PUT] = {"index_put", 2, ANY_NUMBER, .flags = {"unique", "drop"}},
+    [NODE_GATHER] = {"gather", 1, ANY_NUMBER, .flags = {"optional", NULL, "exact"}},
+    [NODE_INDEX_PUT] = {"index_put", 2, ANY_NUMBER, .flags = {"unique", "drop", "exact"}},
     [NODE_SET_VALUE] = {"set_value", 2, .most = 2},
     [NODE_REDUCE] = {"reduce", 1, 1, .number = "axes", .flags = {"in_order"}},
     [NODE_SEGMENT_REDUCE] = {"segment_reduce", 3, .most = 3},
     [NODE_SCAN] = {"scan", 1, 1, .number = "axis"},
+    [NODE_SEGMENT_SCAN] = {"segment_scan", 2, 2, .number = "block"},
     [NODE_COUNT] = {"count", 1, .most = 1},
     [NODE_NONZERO] = {"nonzero", 1, .most = 1},
     [NODE_SEGMENTS] = {"segments", 1, .most = 1},

@@ -190,6 +190,10 @@ static const char *collective_fault(const struct node *node) {
         valid = combines(node->op, node->type) && node->number >= 0 && node->number < rank &&
                 is_a(node, source->type, rank);
         break;
+    case NODE_SEGMENT_SCAN:
+        valid = combines(node->op, node->type) && node->number >= 0 && rank && is_a(node, source->type, rank) &&
+                is_a(last, LX_BOOL, 1);
+        break;
     case NODE_COUNT: valid = is_a(source, LX_BOOL, 1) && is_a(node, LX_I64, 0); break;
     case NODE_NONZERO: valid = is_a(source, LX_BOOL, 1) && is_a(node, LX_I64, 1); break;
     case NODE_SEGMENTS: valid = is_a(source, LX_I64, 1) && is_a(node, LX_I64, 1); break;

@@ -6,7 +6,7 @@
 
 /* What the runtime knows of a function. */
 struct signature {
-    const char *written; /* 'w' or 'r' for each parameter */
+    const char *written; /* 'w' or 'r' for each parameter; then '+' for each result that continues, else '.' */
     int32_t parameter_count, result_count;
 };
 

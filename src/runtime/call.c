@@ -173,7 +173,7 @@ static lx_status deliver(struct invocation *invocation) {
         block_release(result->owner);
         result->owner = NULL;
         result->base = -1;
-        result->flags &= LX_WEAK | LX_SCALAR;
+        result->flags &= LX_WEAK | LX_SCALAR | LX_RAGGED;
     }
     return LX_OK;
 }

@@ -16,7 +16,7 @@ struct objects object_items(struct evaluator *evaluator, struct object *object) 
             PUSH(evaluator->arena, items, object->items.items[i]->items.items[0]);
         return items;
     }
-    if (!object_is_value(object, LX_KIND_ARRAY))
+    if (!object_is_array(object))
         EVALUATOR_FAIL(evaluator, LX_TYPE_ERROR, "'%s' object is not iterable", object_type_name(object));
     int64_t rows = object_index(evaluator, evaluator_apply(evaluator, "len", object, NULL, NULL));
     evaluator_spend(evaluator, rows);

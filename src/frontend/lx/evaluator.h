@@ -137,6 +137,10 @@ static inline bool object_is_value(const struct object *object, lx_kind kind) {
     return object->kind == OBJECT_VALUE && lx_value_kind(object->value) == kind;
 }
 
+static inline bool object_is_array(const struct object *object) {
+    return object_is_value(object, LX_KIND_ARRAY) || object_is_value(object, LX_KIND_RAGGED);
+}
+
 struct object *object_create(struct evaluator *evaluator, struct object model);
 struct object *object_bool(struct evaluator *evaluator, bool value);
 struct object *object_integer(struct evaluator *evaluator, __int128 value);

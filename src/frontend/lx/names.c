@@ -120,6 +120,8 @@ void evaluator_import(struct evaluator *evaluator, const struct syntax *import) 
 static struct object *value_attribute(struct evaluator *evaluator, struct object *object, const char *name) {
     const char *owner = object_is_value(object, LX_KIND_DTYPE) ? "dtype" : "ndarray";
     const char *path = arena_format(evaluator->arena, "%s.%s", owner, name);
+    const char *own = arena_format(evaluator->arena, "ragged.%s", name);
+    path = object_is_value(object, LX_KIND_RAGGED) && lx_word(own) != LX_NO_WORD ? own : path;
     if (lx_word(path) == LX_NO_WORD)
         EVALUATOR_FAIL(evaluator, LX_UNSUPPORTED, "%s is not in lazix's vocabulary", path);
     if (lx_word(path) == LX_WORD_ATTRIBUTE)

@@ -39,6 +39,7 @@ const char *object_type_name(const struct object *object) {
     case LX_KIND_ELLIPSIS: return "ellipsis";
     case LX_KIND_DTYPE: return "dtype";
     case LX_KIND_ARRAY: return "ndarray";
+    case LX_KIND_RAGGED: return "ragged array";
     default: return "number";
     }
 }

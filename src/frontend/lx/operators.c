@@ -84,7 +84,7 @@ struct object *object_not(struct evaluator *evaluator, struct object *object) {
 }
 
 static bool is_numpy_data(const struct object *object) {
-    return object_is_value(object, LX_KIND_ARRAY) || object_is_value(object, LX_KIND_SCALAR);
+    return object_is_array(object) || object_is_value(object, LX_KIND_SCALAR);
 }
 
 static bool is_number(const struct object *object) {
@@ -209,7 +209,7 @@ struct object *object_operate(struct evaluator *evaluator, const char *name, str
         return evaluator_apply(evaluator, word, a, NULL, NULL);
     if ((result = test(evaluator, name, a, b)))
         return result;
-    bool repeats = same_text(name, "mul") && !object_is_value(a, LX_KIND_ARRAY) && !object_is_value(b, LX_KIND_ARRAY);
+    bool repeats = same_text(name, "mul") && !object_is_array(a) && !object_is_array(b);
     bool python_only = !is_numpy_data(a) && !is_numpy_data(b);
     if ((object_is_sequence(a) || object_is_sequence(b)) && (python_only || repeats))
         return on_sequence(evaluator, name, a, b);
@@ -218,7 +218,7 @@ struct object *object_operate(struct evaluator *evaluator, const char *name, str
 
 struct object *object_operate_in_place(struct evaluator *evaluator, const char *name, struct object *a,
                                        struct object *b) {
-    if (object_is_value(a, LX_KIND_ARRAY)) {
+    if (object_is_array(a)) {
         const char *word = arena_format(evaluator->arena, "operator.i%.*s", (int)strcspn(name, "_"), name);
         evaluator_apply(evaluator, word, a, fitted(evaluator, b, a), NULL);
         return a;

@@ -101,9 +101,11 @@ static void build(const lx_module *module, const struct module_function *entry, 
     if (!function || function->kind != OBJECT_FUNCTION || function->definition != definition)
         EVALUATOR_FAIL(&evaluator, LX_UNSUPPORTED, "the name '%s' is later given to something else", entry->name);
     struct object **arguments = NEW(scratch, struct object *, definition->items.count);
-    for (int i = 0; i < definition->items.count; i++)
-        arguments[i] =
-            argument(&evaluator, definition->items.items[i], function->items.items[i], examples ? &examples[i] : NULL);
+    for (int i = 0; i < definition->items.count; i++) {
+        arguments[i] = argument(&evaluator, definition->items.items[i], function->items.items[i], examples);
+        while (examples && examples++->flags & LX_RAGGED)
+            continue;
+    }
     evaluator.site = definition;
     const struct object *result = object_enter(&evaluator, function, arguments);
     evaluator_locate(&evaluator);

@@ -58,6 +58,8 @@ static lx_value *add_input(struct importer *importer, struct size_names *names, 
     const char *file = importer->model->file;
     lx_type type = onnx_type(importer->model, tensor->elem_type);
     const char *annotation = tensor->shape ? annotation_of(names, type, tensor->shape) : NULL;
+    if (example && example->flags & LX_RAGGED)
+        fail(LX_TYPE_ERROR, "%s: input '%s' must be dense, but is ragged", file, info->name);
     if (!example && !annotation)
         fail(LX_UNSUPPORTED, "%s: input '%s' has no declared rank, so give its value", file, info->name);
     if (!example)

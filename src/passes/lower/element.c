@@ -61,6 +61,19 @@ static struct expr *piecewise_element(struct draft *draft, struct node *node, st
     return expr_if(condition, first, second);
 }
 
+static struct expr *optional_element(struct draft *draft, struct node *source, struct exprs coordinates) {
+    static const int64_t zeros[2];
+    struct expr *first = coordinates.items[0], *wanted = expr_less_equal(expr_int(first->pool, 0), first);
+    if (first->op == OP_SELECT && is_value(first->operands[2], -1)) {
+        wanted = first->operands[0];
+        coordinates.items[0] = first->operands[1];
+    }
+    draft->conditional++;
+    struct expr *found = element(draft, source, coordinates);
+    draft->conditional--;
+    return expr_if(wanted, found, constant_at(first->pool, source->type, zeros, 0));
+}
+
 static struct expr *gathered_element(struct draft *draft, struct node *node, struct exprs coordinates) {
     struct pool *pool = draft->lowering->pool;
     struct node *source = node->operands[0];
@@ -69,10 +82,12 @@ static struct expr *gathered_element(struct draft *draft, struct node *node, str
     struct exprs chosen = exprs_create(pool, indices);
     for (int i = 0; i < indices; i++) {
         struct node *index = node->operands[i + 1];
-        chosen.items[i] =
-            checked_index(draft, index, broadcast_coordinates(pool, index, shape, at), source->shape.items[i]);
+        struct exprs place = broadcast_coordinates(pool, index, shape, at);
+        chosen.items[i] = node->flags & INDICES_EXACT ? exact_index(draft, index, place)
+                                                      : checked_index(draft, index, place, source->shape.items[i]);
     }
-    return element(draft, source, exprs_join(pool, chosen, exprs_slice(pool, coordinates, rank, coordinates.count)));
+    chosen = exprs_join(pool, chosen, exprs_slice(pool, coordinates, rank, coordinates.count));
+    return node->flags & GATHER_OPTIONAL && indices ? optional_element(draft, source, chosen) : element(draft, source, chosen);
 }
 
 static struct expr *is_nan(struct expr *value) {

@@ -76,6 +76,7 @@ static const char *always_stored(const struct node *node) {
     case NODE_INDEX_PUT: return "an array that is assigned to";
     case NODE_REDUCE: return is_unrolled(node) ? NULL : "a reduction";
     case NODE_SEGMENT_REDUCE: return "a reduction";
+    case NODE_SEGMENT_SCAN:
     case NODE_SCAN: return "a scan";
     case NODE_SORT: return "a sort";
     default: return NULL;
@@ -141,6 +142,8 @@ static int fused_cost(const struct lowering *lowering, const struct demand *all,
     if (node->kind == NODE_NONZERO || node->kind == NODE_COUNT || node->kind == NODE_SEGMENTS ||
         node->kind == NODE_RELOAD)
         return 1;
+    if (node->kind == NODE_GATHER && node->count == 2 && node->operands[1]->kind == NODE_SEGMENTS && cost <= CHEAP + 1)
+        return 1; /* once for each segment */
     for (int axis = node->shape.count; node->kind == NODE_REDUCE && axis < node->operands[0]->shape.count; axis++)
         cost = (cost + 1) * (int)node->operands[0]->shape.items[axis]->value;
     return cost + own_cost(node);

@@ -34,6 +34,8 @@ static void lower_stored(struct lowering *lowering, struct node *node) {
         state->buffer = lower_segment_reduce(lowering, node);
     else if (node->kind == NODE_SCAN)
         state->buffer = lower_scan(lowering, node);
+    else if (node->kind == NODE_SEGMENT_SCAN)
+        state->buffer = lower_segment_scan(lowering, node);
     else if (node->kind == NODE_SORT)
         state->buffer = lower_sort(lowering, node);
     else

@@ -117,6 +117,10 @@ struct expr *count_mask(struct lowering *lowering, struct node *mask);
 /* An element of a NODE_NONZERO or NODE_SEGMENTS. */
 struct expr *walked_element(struct draft *draft, struct node *node, struct expr *coordinate);
 
+/* An element of an index array with INDICES_EXACT, as a coordinate. */
+struct expr *exact_index(struct draft *draft, struct node *index, struct exprs coordinates);
+struct buffer *lower_segment_scan(struct lowering *lowering, struct node *scan);
+
 /* put.c */
 void lower_put(struct lowering *lowering, struct node *put);
 

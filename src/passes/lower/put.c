@@ -90,6 +90,10 @@ static struct exprs index_elements(struct draft *draft, struct node *put, struct
     for (int i = 0; i < indices.count; i++) {
         struct node *index = put->operands[i + 1];
         struct exprs coordinates = broadcast_coordinates(pool, index, shape, at);
+        if (put->flags & INDICES_EXACT) {
+            indices.items[i] = exact_index(draft, index, coordinates);
+            continue;
+        }
         if (!(put->flags & PUT_DROP)) {
             indices.items[i] = checked_index(draft, index, coordinates, put->frame.items[i]);
             continue;

@@ -109,3 +109,44 @@ struct expr *walked_element(struct draft *draft, struct node *node, struct expr 
     }
     return loop->companion;
 }
+
+static struct expr *join_polynomial(struct rewriter *rewriter, struct expr *expr) {
+    if (expr->op == OP_SUM || expr->op == OP_PRODUCT || expr->op == OP_SELECT)
+        return NULL;
+    if (expr->type != LX_I64 || (expr->op != OP_ADD && expr->op != OP_SUBTRACT && expr->op != OP_MULTIPLY))
+        return expr;
+    struct expr *a = expr_rewrite(rewriter, expr->operands[0]), *b = expr_rewrite(rewriter, expr->operands[1]);
+    return (expr->op == OP_ADD ? expr_add : expr->op == OP_SUBTRACT ? expr_subtract : expr_multiply)(a, b);
+}
+
+/* As a polynomial, its slope along a segment can be seen. */
+struct expr *exact_index(struct draft *draft, struct node *index, struct exprs coordinates) {
+    struct rewriter rewriter = {draft->lowering->pool, join_polynomial, NULL, {0}};
+    return expr_rewrite(&rewriter, expr_cast(element(draft, index, coordinates), LX_I64));
+}
+
+struct buffer *lower_segment_scan(struct lowering *lowering, struct node *scan) {
+    struct pool *pool = lowering->pool;
+    run_pending_checks(lowering);
+    struct buffer *restarts = materialize(lowering, scan->operands[1], "where the segments of a scan start");
+    struct buffer *buffer = allocate(lowering, scan->type, scan->shape, "a scan");
+    struct expr *rows = scan->shape.items[0], *block = scan->number ? expr_int(pool, scan->number) : rows;
+    struct expr *blocks = scan->number ? expr_quotient(expr_offset(rows, scan->number - 1), block) : expr_int(pool, 1);
+    struct draft draft = draft_create(lowering);
+    draft.nest.pinned = true;
+    draft.conditional = 1;
+    struct expr *first = expr_multiply(draft_loops(&draft, single(blocks)).items[0], block);
+    struct expr *place = draft_loops(&draft, single(expr_min(block, rows))).items[0], *row = expr_add(first, place);
+    if (loop_of(&draft, place))
+        loop_of(&draft, place)->ordered = true;
+    struct exprs rest = draft_loops(&draft, exprs_slice(pool, scan->shape, 1, scan->shape.count));
+    struct exprs at = exprs_join(pool, single(row), rest);
+    struct expr *value = element(&draft, scan->operands[0], at);
+    struct expr *before = expr_load_at(pool, buffer, exprs_join(pool, single(expr_offset(row, -1)), rest));
+    struct expr *running = expr_select(expr_load_at(pool, restarts, single(row)), value,
+                                       expr_apply(scan->op, scan->type, before, value, NULL));
+    draft.nest.condition = scan->number ? expr_less(row, rows) : NULL;
+    draft_store(&draft, buffer, at, expr_if(expr_less(place, expr_int(pool, 1)), value, running));
+    draft_launch(&draft, "scans segments");
+    return buffer;
+}
