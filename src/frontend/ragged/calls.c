@@ -131,7 +131,7 @@ static lx_value *shape(const struct call *call) {
     lx_value *sizes = make_shape(call->builder, call->at[0]->shape);
     for (int axis = 0; axis < sizes->count; axis++)
         if (is_varying(sizes->items[axis]->expr))
-            sizes->items[axis] = tabulate(frame, sizes->items[axis]->expr);
+            sizes->items[axis] = evaluated(frame, sizes->items[axis]->expr);
     return sizes;
 }
 
@@ -273,7 +273,7 @@ static struct expr *sizes_product(const struct ragged *ragged, uint64_t axes) {
 /* Divides as NumPy's mean does: in double precision, and then rounding once. */
 static struct ragged averaged(struct ragged totals, struct expr *count) {
     lx_graph *builder = builder_of(&totals);
-    lx_value *value = make_ragged(totals), *counts = tabulate(each_component(builder, totals.count), count);
+    lx_value *value = make_ragged(totals), *counts = evaluated(each_component(builder, totals.count), count);
     counts = insert_axes(counts, axis_range(1, rank_of(value)));
     return *WORD("np.divide", value, counts)->ragged;
 }

@@ -99,7 +99,7 @@ static lx_value *evaluate_part(struct evaluation *evaluation, struct expr *expr)
     return *slot = frame.component && expr->symbol.axis == FOR_COMPONENT ? gather_axis(array, 0, frame.component) : array;
 }
 
-lx_value *tabulate(struct frame frame, struct expr *expr) {
+lx_value *evaluated(struct frame frame, struct expr *expr) {
     lx_value *array = evaluate_part(&(struct evaluation){frame, {.arena = &frame.builder->arena}}, expr);
     return exprs_equal(array->shape, frame.shape) ? array : filled(frame.builder, frame.shape, array->type, array);
 }
@@ -107,7 +107,7 @@ lx_value *tabulate(struct frame frame, struct expr *expr) {
 struct expr *as_column(lx_graph *builder, struct expr *count, struct expr *expr) {
     if (!is_varying(expr) || is_array_symbol(expr))
         return expr;
-    return column_of(tabulate(each_component(builder, count), expr), expr->low >= 0);
+    return column_of(evaluated(each_component(builder, count), expr), expr->low >= 0);
 }
 
 struct expr *as_counted(lx_value *number) {
@@ -140,7 +140,7 @@ struct exprs change_columns(lx_graph *builder, struct exprs list, lx_value *(*ch
 }
 
 struct expr *largest_size(lx_graph *builder, struct expr *count, struct expr *size) {
-    return is_varying(size) ? as_counted(reduce_all(OP_MAX, tabulate(each_component(builder, count), size))) : size;
+    return is_varying(size) ? as_counted(reduce_all(OP_MAX, evaluated(each_component(builder, count), size))) : size;
 }
 
 struct verdict judge(struct frame frame, struct expr *condition) {
@@ -148,7 +148,7 @@ struct verdict judge(struct frame frame, struct expr *condition) {
     if (!is_varying(condition))
         return (struct verdict){condition, fixed(builder, 0)};
     lx_value *component = frame.component ? frame.component : counting(builder, frame.shape.items[0], 0, 1);
-    lx_value *faults = apply_where(tabulate(frame, condition), make_int(builder, INT64_MAX), component);
+    lx_value *faults = apply_where(evaluated(frame, condition), make_int(builder, INT64_MAX), component);
     struct expr *first = as_index(reduce_all(OP_MIN, faults));
     return (struct verdict){equals(first, INT64_MAX), first};
 }
@@ -175,7 +175,7 @@ static struct node **index_nodes(struct frame frame, struct node *first, struct 
     struct node **nodes = NEW(&frame.builder->arena, struct node *, indices.count + 1);
     nodes[0] = first;
     for (int i = 0; i < indices.count; i++)
-        nodes[i + 1] = contents(tabulate(frame, indices.items[i]));
+        nodes[i + 1] = contents(evaluated(frame, indices.items[i]));
     return nodes;
 }
 
@@ -201,7 +201,7 @@ lx_value *fetch_or_fill(struct frame frame, lx_value *array, struct exprs indice
     indices = exprs_slice(frame.builder->pool, indices, 0, indices.count);
     indices.items[0] = expr_select(inside, indices.items[0], fixed(frame.builder, -1));
     lx_value *found = gather(frame, array, indices, INDICES_EXACT | GATHER_OPTIONAL);
-    return apply_where(insert_axes(tabulate(frame, inside), axis_range(frame.shape.count, rank_of(found))), found, fill);
+    return apply_where(insert_axes(evaluated(frame, inside), axis_range(frame.shape.count, rank_of(found))), found, fill);
 }
 
 void deposit_at(struct frame frame, lx_value *array, struct exprs indices, lx_value *value, enum op op, unsigned flags) {

@@ -2,7 +2,7 @@
  *
  * A column is a symbol that stands for one element of a rank-1 array, that of whichever component is meant. So the
  * sizes and strides of all components are written as those of one, and the rules for dense arrays apply to them.
- * Columns never reach the graph: `tabulate` turns an expression that has them into operations on arrays. */
+ * Columns never reach the graph: `evaluated` turns an expression that has them into operations on arrays. */
 #ifndef LAZIX_FRONTEND_RAGGED_COLUMNS_H
 #define LAZIX_FRONTEND_RAGGED_COLUMNS_H
 
@@ -28,7 +28,7 @@ bool is_varying(struct expr *expr);
 bool any_varying(struct exprs list);
 
 /* An array of the frame's shape. */
-lx_value *tabulate(struct frame frame, struct expr *expr);
+lx_value *evaluated(struct frame frame, struct expr *expr);
 /* The same value as one column, unless it is the same for all components. */
 struct expr *as_column(lx_graph *builder, struct expr *count, struct expr *expr);
 /* With `change(array, argument)` in place of the array of each column. If that has rank 0, it is no longer one. */

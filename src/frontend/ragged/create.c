@@ -157,7 +157,7 @@ struct ragged from_padded(lx_value *padded, lx_value *lengths) {
             judge(each_component(builder, count), expr_and(expr_not(is_negative(size)), expr_less_equal(size, room)));
         require_that(builder, fits.holds, LX_VALUE_ERROR,
                 "the length of component %e is negative or more than the padded size %e", fits.component, room);
-        sizes.items[axis] = column_of(tabulate(each_component(builder, count), size), true);
+        sizes.items[axis] = column_of(evaluated(each_component(builder, count), size), true);
     }
     struct walk walk = walk_shape(builder, count, sizes);
     struct exprs component = SHAPE(builder, column_of(counting(builder, count, 0, 1), true));
@@ -202,7 +202,7 @@ lx_value *packed_values(const struct ragged *ragged) {
 lx_value *packed_offsets(const struct ragged *ragged) {
     lx_graph *builder = builder_of(ragged);
     struct walk walk = walk_over(ragged, walked_axes(ragged));
-    lx_value *begins = tabulate(each_component(builder, ragged->count), walk.begin);
+    lx_value *begins = evaluated(each_component(builder, ragged->count), walk.begin);
     lx_value *end = make_indexed(builder, SHAPE(builder, fixed(builder, 1)), walk.frame.shape.items[0]);
     return join_arrays(VALUES(begins, end), 0);
 }
@@ -213,7 +213,7 @@ lx_value *packed_shapes(const struct ragged *ragged) {
     int axes = walked_axes(ragged);
     for (int axis = 0; axis < axes; axis++)
         sizes[axis] =
-            insert_axes(tabulate(each_component(builder, ragged->count), ragged->shape.items[axis]), axis_bit(1));
+            insert_axes(evaluated(each_component(builder, ragged->count), ragged->shape.items[axis]), axis_bit(1));
     return axes ? join_arrays(axes, sizes, 1) : zeros(builder, SHAPE(builder, ragged->count, fixed(builder, 0)), LX_I64);
 }
 
@@ -224,7 +224,7 @@ static lx_value *describe(const struct ragged *ragged, struct exprs list) {
     for (int axis = 0; axis < tuple->count; axis++)
         tuple->items[axis] = !ragged->steps.items[axis] ? make_value(builder, LX_KIND_NONE)
                              : is_varying(list.items[axis])
-                                 ? tabulate(each_component(builder, ragged->count), list.items[axis])
+                                 ? evaluated(each_component(builder, ragged->count), list.items[axis])
                                  : make_number(builder, list.items[axis]);
     return tuple;
 }
@@ -233,7 +233,7 @@ lx_value *to_parts(const struct ragged *ragged) {
     lx_graph *builder = builder_of(ragged);
     lx_value *none = make_value(builder, LX_KIND_NONE);
     if (!ragged->total) {
-        lx_value *starts = tabulate(each_component(builder, ragged->count), ragged->start);
+        lx_value *starts = evaluated(each_component(builder, ragged->count), ragged->start);
         return TUPLE(builder, ragged->values, starts, describe(ragged, ragged->shape), describe(ragged, ragged->steps));
     }
     bool plain = walked_axes(ragged) == 1 && is_varying(ragged->shape.items[0]);

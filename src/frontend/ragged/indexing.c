@@ -81,7 +81,7 @@ static lx_value *true_positions(lx_value *mask, const struct ragged *ragged, int
             same.component);
     struct ragged packed = packed_copy(mask->ragged);
     struct walk all = walk_over(&packed, 1);
-    lx_value *kept = gather_axis(tabulate(all.frame, all.coordinates.items[0]), 0, flat_nonzero(packed.values));
+    lx_value *kept = gather_axis(evaluated(all.frame, all.coordinates.items[0]), 0, flat_nonzero(packed.values));
     packed.values = as_type(packed.values, LX_I64);
     packed.source = NULL;
     lx_value *counts = ragged_or_dense(reduce_components(OP_ADD, &packed, axis_bit(0)));
@@ -182,7 +182,7 @@ static lx_value *spelled_out(lx_value *items, int rank) {
 }
 
 static struct selection select_items(const struct ragged *ragged, lx_value *items) {
-    struct selection selection = {*ragged};
+    struct selection selection = {.view = *ragged};
     select_batch(&selection, items->items[0]);
     for (int i = 1, axis = 0; i < items->count; i++)
         axis += select_along(&selection, items->items[i], axis);

@@ -37,7 +37,7 @@ static struct expr *joined_sizes(int count, lx_value *const *arrays, int axis) {
     lx_graph *builder = arrays[0]->builder;
     lx_value **sizes = NEW(&builder->arena, lx_value *, count);
     for (int i = 0; i < count; i++)
-        sizes[i] = tabulate(each_component(builder, arrays[i]->shape.items[0]), arrays[i]->shape.items[axis]);
+        sizes[i] = evaluated(each_component(builder, arrays[i]->shape.items[0]), arrays[i]->shape.items[axis]);
     return column_of(join_arrays(count, sizes, 0), true);
 }
 

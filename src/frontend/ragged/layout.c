@@ -82,7 +82,7 @@ static struct exprs unravelled(struct expr *place, struct exprs shape) {
 
 static struct walk make_walk(lx_graph *builder, struct expr *count, struct exprs shape, struct expr *begin,
                              struct expr *total) {
-    lx_value *ends = tabulate(each_component(builder, count), expr_add(begin, exprs_product(builder->pool, shape)));
+    lx_value *ends = evaluated(each_component(builder, count), expr_add(begin, exprs_product(builder->pool, shape)));
     lx_value *component = make_array(builder, graph_segments(builder->graph, contents(ends), total));
     struct exprs coordinates = unravelled(expr_subtract(axis_variable(0, total), begin), shape);
     return (struct walk){{builder, SHAPE(builder, total), component}, count, shape, coordinates, begin};
@@ -103,7 +103,7 @@ struct walk walk_shape(lx_graph *builder, struct expr *count, struct exprs shape
         return regular_walk(builder, count, shape);
     struct frame frame = each_component(builder, count);
     struct expr *points = exprs_product(builder->pool, shape);
-    lx_value *ends = scan_axis(OP_ADD, tabulate(frame, points), 0);
+    lx_value *ends = scan_axis(OP_ADD, evaluated(frame, points), 0);
     /* The largest is the last, unless the sum has wrapped. */
     lx_value *most = reduce_all(OP_MAX, ends);
     struct expr *fits = expr_less_equal(as_index(most), fixed(builder, MAX_ELEMENTS));

@@ -37,17 +37,17 @@ static void steps_first(const struct ragged *ragged, uint64_t last, int *order) 
 static lx_value *reduce_runs(enum op op, lx_value *rows, struct frame frame, struct expr *begin, struct expr *length) {
     lx_graph *builder = frame.builder;
     struct expr *count = frame.shape.items[0], *block = block_of(rows);
-    begin = column_of(tabulate(frame, begin), false);
-    length = column_of(tabulate(frame, length), true);
+    begin = column_of(evaluated(frame, begin), false);
+    length = column_of(evaluated(frame, length), true);
     struct expr *blocks = expr_quotient(expr_offset(expr_add(length, block), -1), block);
     struct walk walk = walk_shape(builder, count, SHAPE(builder, blocks));
     struct expr *done = expr_multiply(walk.coordinates.items[0], block);
-    lx_value *begins = tabulate(walk.frame, expr_add(begin, done));
-    lx_value *ends = tabulate(walk.frame, expr_add(begin, expr_min(expr_add(done, block), length)));
+    lx_value *begins = evaluated(walk.frame, expr_add(begin, done));
+    lx_value *ends = evaluated(walk.frame, expr_add(begin, expr_min(expr_add(done, block), length)));
     lx_value *partial = reduce_segments(op, rows, begins, ends);
     frame = each_component(builder, count);
-    begins = tabulate(frame, walk.begin);
-    return reduce_segments(op, partial, begins, tabulate(frame, expr_add(walk.begin, blocks)));
+    begins = evaluated(frame, walk.begin);
+    return reduce_segments(op, partial, begins, evaluated(frame, expr_add(walk.begin, blocks)));
 }
 
 /* Over the axes with a step from `kept` on, which are followed only by dense ones. */
@@ -101,21 +101,21 @@ static lx_value *scan_runs(enum op op, lx_value *rows, const struct walk *walk) 
     lx_graph *builder = rows->builder;
     int last = walk->shape.count - 1;
     struct expr *block = block_of(rows), *zero = fixed(builder, 0), *position = walk->coordinates.items[last];
-    lx_value *scanned = scan_blocks(op, rows, tabulate(walk->frame, expr_equal(position, zero)), (int)block->value);
+    lx_value *scanned = scan_blocks(op, rows, evaluated(walk->frame, expr_equal(position, zero)), (int)block->value);
 
     struct expr *seams = expr_quotient(at_least_zero(expr_offset(rows->shape.items[0], -1)), block);
     struct expr *seam = expr_multiply(expr_offset(axis_variable(0, seams), 1), block);
     struct frame frame = {builder, SHAPE(builder, seams), NULL};
-    lx_value *ends = tabulate(each_component(builder, walk->count),
+    lx_value *ends = evaluated(each_component(builder, walk->count),
                               expr_add(walk->begin, exprs_product(builder->pool, walk->shape)));
-    lx_value *starts = tabulate(frame, seam);
+    lx_value *starts = evaluated(frame, seam);
     frame.component = make_array(builder, graph_search(builder->graph, contents(ends), contents(starts), SEARCH_RIGHT));
     position = expr_at(position, SHAPE(builder, seam));
     lx_value *tails = fetch_at(frame, scanned, SHAPE(builder, expr_offset(seam, -1)));
-    lx_value *carried = scan_blocks(op, tails, tabulate(frame, expr_less_equal(position, block)), 0);
+    lx_value *carried = scan_blocks(op, tails, evaluated(frame, expr_less_equal(position, block)), 0);
 
     struct expr *behind = expr_min(expr_subtract(walk->shape.items[last], position), block);
-    struct expr *size = column_of(tabulate(frame, expr_select(expr_equal(position, zero), zero, behind)), true);
+    struct expr *size = column_of(evaluated(frame, expr_select(expr_equal(position, zero), zero, behind)), true);
     struct exprs dense = exprs_slice(builder->pool, rows->shape, 1, rank_of(rows));
     struct ragged heads = {scanned, seams, exprs_join(builder->pool, SHAPE(builder, size), dense),
                            exprs_join(builder->pool, SHAPE(builder, fixed(builder, 1)), exprs_create(builder->pool, dense.count)),

@@ -22,7 +22,7 @@ static bool is_ragged(const char *size) {
 static struct annotation read_annotation(lx_graph *builder, const char *text) {
     static const char separators[] = "[], \t";
     char *left;
-    struct annotation annotation = {text, strtok_r(arena_format(&builder->arena, "%s", text), separators, &left)};
+    struct annotation annotation = {text, .type = strtok_r(arena_format(&builder->arena, "%s", text), separators, &left)};
     for (char *size; annotation.type && (size = strtok_r(NULL, separators, &left));) {
         if (is_ragged(size) && !annotation.sizes.count)
             fail(LX_SYNTAX_ERROR, "in '%s', the first axis is the batch and cannot be ragged", text);

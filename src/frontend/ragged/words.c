@@ -52,7 +52,7 @@ static lx_value *lengths(const struct call *call) {
         axis++;
     if (!ragged->shape.count)
         fail(LX_VALUE_ERROR, "components that have no axis have no length");
-    return tabulate(each_component(call->builder, ragged->count), ragged->shape.items[axis % ragged->shape.count]);
+    return evaluated(each_component(call->builder, ragged->count), ragged->shape.items[axis % ragged->shape.count]);
 }
 
 static lx_value *assemble(const struct call *call) {
@@ -65,16 +65,16 @@ static lx_value *part(const struct call *call) {
 }
 
 static const struct word words[] = {
-    {"lazix.ragged", "values, offsets=None, shapes=None", create},
-    {"lazix.from_padded", "x, lengths", unpad},
-    {"ragged.to_padded", "a, fill=0, length=None", pad},
-    {"ragged.view", "a, *shape", view},
-    {"ragged.unbind", "a", unbind},
+    {"lazix.ragged", "values, offsets=None, shapes=None", .build = create},
+    {"lazix.from_padded", "x, lengths", .build = unpad},
+    {"ragged.to_padded", "a, fill=0, length=None", .build = pad},
+    {"ragged.view", "a, *shape", .build = view},
+    {"ragged.unbind", "a", .build = unbind},
     {"ragged.lengths", "a", lengths, .kind = LX_WORD_ATTRIBUTE},
     {"ragged.values", "a", part, 0, LX_WORD_ATTRIBUTE},
     {"ragged.offsets", "a", part, 1, LX_WORD_ATTRIBUTE},
     {"ragged.shapes", "a", part, 2, LX_WORD_ATTRIBUTE},
     {"ragged.parts", "a", part, 3, LX_WORD_ATTRIBUTE},
-    {"lazix.ragged_from_parts", "values, offsets, sizes=None, steps=None", assemble},
+    {"lazix.ragged_from_parts", "values, offsets, sizes=None, steps=None", .build = assemble},
 };
 SECTION(ragged);
