@@ -49,9 +49,9 @@ typedef enum lx_device { LX_CPU, LX_CUDA } lx_device;
 
 enum lx_array_flags {
     LX_READ_ONLY = 1,
-    LX_WEAK = 2,   /* rank 0: a Python bool, int, float or complex */
-    LX_SCALAR = 4, /* rank 0: a NumPy scalar */
-    LX_VIEW = 8,   /* a result that shares the memory of the argument `base` */
+    LX_WEAK = 2,    /* rank 0: a Python bool, int, float or complex */
+    LX_SCALAR = 4,  /* rank 0: a NumPy scalar */
+    LX_VIEW = 8,    /* a result that shares the memory of the argument `base` */
     LX_RAGGED = 16, /* the values or offsets of a ragged array, whose next part (offsets, or shapes) follows */
 };
 

@@ -33,7 +33,8 @@ static lx_array *read_examples(struct graph_object *graph, PyObject *objects) {
         return (lx_array *)PyErr_NoMemory();
     for (Py_ssize_t i = 0; i < Py_SIZE(objects); i++) {
         PyObject *object = PyTuple_GetItem(objects, i), *parts[MOST_PARTS + 1] = {0};
-        bool read = object == Py_None || PyArg_UnpackTuple(object, "example", 1, MOST_PARTS, parts, parts + 1, parts + 2);
+        bool read =
+            object == Py_None || PyArg_UnpackTuple(object, "example", 1, MOST_PARTS, parts, parts + 1, parts + 2);
         if (object == Py_None)
             next++->rank = LX_OMITTED;
         for (int part = 0; read && parts[part]; part++) {

@@ -128,7 +128,9 @@ def _from_components(components: Any) -> Ragged:
     if _core.signature(values) is None:
         raise _core.UnsupportedError(f"lazix has no type for {values.dtype}")
     sizes = tuple(shapes[:, axis].copy() if differs[axis] else int(shapes[0, axis]) for axis in range(axes))
-    return Ragged(np.ascontiguousarray(values), np.cumulative_sum(rows, include_initial=True), sizes if axes > 1 else None, None)
+    return Ragged(
+        np.ascontiguousarray(values), np.cumulative_sum(rows, include_initial=True), sizes if axes > 1 else None, None
+    )
 
 
 def ragged(values: Any, offsets: Any = None, shapes: Any = None) -> Ragged:

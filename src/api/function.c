@@ -93,7 +93,8 @@ bool lx_writes(const lx_function *function, int parameter) {
 }
 
 bool lx_result_continues(const lx_function *function, int result) {
-    return result >= 0 && result < function->signature.result_count && function->signature.written[function->signature.parameter_count + result] == '+';
+    return result >= 0 && result < function->signature.result_count &&
+           function->signature.written[function->signature.parameter_count + result] == '+';
 }
 
 int lx_versions(const lx_function *function) {

@@ -100,7 +100,7 @@ const char *python_type_name(const lx_value *value) {
     static const char *const kinds[] = {
         [LX_KIND_NONE] = "NoneType", [LX_KIND_ELLIPSIS] = "ellipsis", [LX_KIND_ARRAY] = "numpy.ndarray",
         [LX_KIND_STRING] = "str",    [LX_KIND_DTYPE] = "numpy.dtype", [LX_KIND_SLICE] = "slice",
-        [LX_KIND_TUPLE] = "tuple",   [LX_KIND_LIST] = "list", [LX_KIND_RAGGED] = "lazix.Ragged",
+        [LX_KIND_TUPLE] = "tuple",   [LX_KIND_LIST] = "list",         [LX_KIND_RAGGED] = "lazix.Ragged",
     };
     static const char *const classes[] = {"bool", "int", "int", "float", "complex"};
     if (value->kind == LX_KIND_NUMBER)

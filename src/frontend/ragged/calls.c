@@ -38,7 +38,8 @@ static void refuse_options(const struct call *call, int count, const char *const
         if (named(call, names[i]))
             refuse(call, arena_format(&call->builder->arena, " with '%s'", names[i]));
 }
-#define REFUSE_OPTIONS(call, ...) refuse_options(call, COUNT(((const char *[]){__VA_ARGS__})), (const char *[]){__VA_ARGS__})
+#define REFUSE_OPTIONS(call, ...)                                                                                      \
+    refuse_options(call, COUNT(((const char *[]){__VA_ARGS__})), (const char *[]){__VA_ARGS__})
 
 /* The first argument, which must be the only ragged one. */
 static const struct ragged *subject(const struct call *call) {
@@ -208,8 +209,8 @@ static lx_value *combine_at(const struct call *call) {
     lx_type type = loop_type(call->variant, common_type(VALUES(make_dtype(call->builder, target->type),
                                                                values->ragged ? values->ragged->values : values)));
     if (type != target->type)
-        reject(call->builder, LX_UNSUPPORTED, "%s with a ragged array needs values of the target's type, %t", call->name,
-               target->type);
+        reject(call->builder, LX_UNSUPPORTED, "%s with a ragged array needs values of the target's type, %t",
+               call->name, target->type);
     ragged_set(target, call->at[1], values, ufunc_op(call->variant), 0);
     return make_value(call->builder, LX_KIND_NONE);
 }
@@ -292,7 +293,7 @@ static lx_value *reduce_with(const struct call *call, enum op op, bool averages)
     if ((op == OP_MIN || op == OP_MAX) && !initial) {
         struct verdict filled = judge(each_component(call->builder, ragged->count), is_positive(count));
         require_that(call->builder, filled.holds, LX_VALUE_ERROR,
-                "component %e is empty, and %s has no identity; give it initial=", filled.component, call->name);
+                     "component %e is empty, and %s has no identity; give it initial=", filled.component, call->name);
     }
     struct ragged operand = accumulated(op, ragged, type), result = reduce_components(op, &operand, axes >> 1);
     if (initial)

@@ -96,7 +96,8 @@ static lx_value *evaluate_part(struct evaluation *evaluation, struct expr *expr)
     if (!is_array_symbol(expr))
         return *slot = evaluate_operation(evaluation, expr);
     lx_value *array = array_of(frame.builder, expr);
-    return *slot = frame.component && expr->symbol.axis == FOR_COMPONENT ? gather_axis(array, 0, frame.component) : array;
+    return *slot =
+               frame.component && expr->symbol.axis == FOR_COMPONENT ? gather_axis(array, 0, frame.component) : array;
 }
 
 lx_value *evaluated(struct frame frame, struct expr *expr) {
@@ -201,10 +202,12 @@ lx_value *fetch_or_fill(struct frame frame, lx_value *array, struct exprs indice
     indices = exprs_slice(frame.builder->pool, indices, 0, indices.count);
     indices.items[0] = expr_select(inside, indices.items[0], fixed(frame.builder, -1));
     lx_value *found = gather(frame, array, indices, INDICES_EXACT | GATHER_OPTIONAL);
-    return apply_where(insert_axes(evaluated(frame, inside), axis_range(frame.shape.count, rank_of(found))), found, fill);
+    return apply_where(insert_axes(evaluated(frame, inside), axis_range(frame.shape.count, rank_of(found))), found,
+                       fill);
 }
 
-void deposit_at(struct frame frame, lx_value *array, struct exprs indices, lx_value *value, enum op op, unsigned flags) {
+void deposit_at(struct frame frame, lx_value *array, struct exprs indices, lx_value *value, enum op op,
+                unsigned flags) {
     struct exprs shape = reached_shape(frame, array, indices);
     struct assignment assignment = {.value = contents(fit_value(value, array->type, shape)), .op = op};
     if (flags & PUT_UNIQUE && !any_varying(indices)) {

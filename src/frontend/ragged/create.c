@@ -35,7 +35,7 @@ static lx_value *with_rows(lx_value *values) {
 struct expr *components_in(lx_value *offsets) {
     struct expr *length = integer_list(offsets, "offsets")->shape.items[0];
     require_that(offsets->builder, is_positive(length), LX_VALUE_ERROR,
-            "the offsets are empty; there must be one more of them than there are components");
+                 "the offsets are empty; there must be one more of them than there are components");
     return at_least_zero(expr_offset(length, -1));
 }
 
@@ -50,7 +50,7 @@ static struct exprs checked_sizes(lx_graph *builder, struct expr *count, struct 
     }
     struct verdict verdict = judge(each_component(builder, count), valid);
     require_that(builder, verdict.holds, LX_VALUE_ERROR, "component %e has a size that is negative or too large",
-            verdict.component);
+                 verdict.component);
     return sizes;
 }
 
@@ -64,18 +64,18 @@ struct ragged from_offsets(lx_value *values, lx_value *offsets, const struct exp
     lx_value *ends = slice_axis(offsets, 0, fixed(builder, 1), count);
     lx_value *first = pick_axis(offsets, 0, fixed(builder, 0)), *last = pick_axis(offsets, 0, count);
     require_that(builder, expr_not(is_negative(as_index(first))), LX_VALUE_ERROR, "the first offset is negative: %e",
-            as_index(first));
+                 as_index(first));
     struct verdict rising = judge(frame, expr_less_equal(column_of(begins, false), column_of(ends, false)));
     require_that(builder, rising.holds, LX_VALUE_ERROR, "the offsets decrease: component %e ends before it starts",
-            rising.component);
+                 rising.component);
     require_that(builder, expr_less_equal(as_index(last), rows), LX_VALUE_ERROR,
-            "the offsets run past the values: the last is %e, but there are %e rows", as_index(last), rows);
+                 "the offsets run past the values: the last is %e, but there are %e rows", as_index(last), rows);
 
     struct expr *length = column_of(apply_binary(OP_SUBTRACT, ends, begins), true);
     struct exprs shape = sizes ? checked_sizes(builder, count, *sizes) : SHAPE(builder, length);
     struct verdict filled = judge(frame, expr_equal(exprs_product(builder->pool, shape), length));
     require_that(builder, filled.holds, LX_VALUE_ERROR, "the shape of component %e does not fit its offsets",
-            filled.component);
+                 filled.component);
     struct exprs dense = exprs_slice(builder->pool, values->shape, 1, rank_of(values));
     struct exprs steps = contiguous_strides(builder->pool, shape, 1);
     return (struct ragged){.values = values,
@@ -93,7 +93,7 @@ struct exprs size_columns(lx_value *sizes, struct expr *count) {
     if (rank_of(sizes) != 1 && rank_of(sizes) != 2)
         fail(LX_VALUE_ERROR, "the sizes of a ragged array must have 1 or 2 dimensions, not %d", rank_of(sizes));
     require_that(builder, expr_equal(sizes->shape.items[0], count), LX_VALUE_ERROR,
-            "there are %e components, but sizes for %e", count, sizes->shape.items[0]);
+                 "there are %e components, but sizes for %e", count, sizes->shape.items[0]);
     sizes = slice_axis(rank_of(sizes) == 1 ? insert_axes(sizes, axis_bit(1)) : sizes, 0, fixed(builder, 0), count);
     int64_t axes = settle_int(builder, sizes->shape.items[1]);
     require_rank(axes > LX_MAX_RANK ? LX_MAX_RANK + 1 : (int)axes + 1);
@@ -135,7 +135,8 @@ struct ragged from_components(lx_value *sequence) {
     lx_type type = common_type(count, arrays);
     for (int i = 0; i < count; i++) {
         struct expr *rows = exprs_product(builder->pool, exprs_slice(builder->pool, arrays[i]->shape, 0, axes));
-        arrays[i] = reshaped_copy(as_type(arrays[i], type), splice(builder->pool, shape, 0, axes, SHAPE(builder, rows)));
+        arrays[i] =
+            reshaped_copy(as_type(arrays[i], type), splice(builder->pool, shape, 0, axes, SHAPE(builder, rows)));
     }
     struct walk walk = walk_shape(builder, fixed(builder, count), exprs_slice(builder->pool, shape, 0, axes));
     struct ragged ragged = from_rows(&walk, join_arrays(count, arrays, 0));
@@ -156,7 +157,7 @@ struct ragged from_padded(lx_value *padded, lx_value *lengths) {
         struct verdict fits =
             judge(each_component(builder, count), expr_and(expr_not(is_negative(size)), expr_less_equal(size, room)));
         require_that(builder, fits.holds, LX_VALUE_ERROR,
-                "the length of component %e is negative or more than the padded size %e", fits.component, room);
+                     "the length of component %e is negative or more than the padded size %e", fits.component, room);
         sizes.items[axis] = column_of(evaluated(each_component(builder, count), size), true);
     }
     struct walk walk = walk_shape(builder, count, sizes);
@@ -176,7 +177,7 @@ lx_value *to_padded(const struct ragged *ragged, lx_value *fill, lx_value *lengt
             room = as_size(length);
             struct verdict fits = judge(each_component(builder, ragged->count), expr_less_equal(size, room));
             require_that(builder, fits.holds, LX_VALUE_ERROR, "component %e is longer than the padded length %e",
-                    fits.component, room);
+                         fits.component, room);
             length = NULL;
         }
         shape.items[axis + 1] = room;
@@ -196,7 +197,8 @@ lx_value *to_padded(const struct ragged *ragged, lx_value *fill, lx_value *lengt
 }
 
 lx_value *packed_values(const struct ragged *ragged) {
-    return ragged->total ? slice_axis(ragged->values, 0, ragged->first, ragged->total) : read_only(packed_copy(ragged).values);
+    return ragged->total ? slice_axis(ragged->values, 0, ragged->first, ragged->total)
+                         : read_only(packed_copy(ragged).values);
 }
 
 lx_value *packed_offsets(const struct ragged *ragged) {
@@ -214,7 +216,8 @@ lx_value *packed_shapes(const struct ragged *ragged) {
     for (int axis = 0; axis < axes; axis++)
         sizes[axis] =
             insert_axes(evaluated(each_component(builder, ragged->count), ragged->shape.items[axis]), axis_bit(1));
-    return axes ? join_arrays(axes, sizes, 1) : zeros(builder, SHAPE(builder, ragged->count, fixed(builder, 0)), LX_I64);
+    return axes ? join_arrays(axes, sizes, 1)
+                : zeros(builder, SHAPE(builder, ragged->count, fixed(builder, 0)), LX_I64);
 }
 
 /* An array for each item that varies, a number for the others, and None for those of dense axes. */
@@ -248,7 +251,8 @@ static struct exprs read_description(lx_value *tuple, struct expr *count) {
     for (int axis = 0; axis < list.count; axis++) {
         lx_value *item = tuple->items[axis];
         if (item->kind != LX_KIND_NONE)
-            list.items[axis] = is_index(item) ? as_index(item) : size_columns(integer_list(item, "sizes"), count).items[0];
+            list.items[axis] =
+                is_index(item) ? as_index(item) : size_columns(integer_list(item, "sizes"), count).items[0];
     }
     return list;
 }
@@ -295,7 +299,8 @@ static struct ragged from_strides(lx_value *values, lx_value *starts, lx_value *
     struct exprs checked = checked_sizes(builder, count, ragged.shape);
     for (int axis = 0; axis < checked.count; axis++)
         checked.items[axis] = ragged.steps.items[axis] ? checked.items[axis] : ragged.shape.items[axis];
-    ragged.shape = exprs_join(builder->pool, checked, exprs_slice(builder->pool, values->shape, dense, rank_of(values)));
+    ragged.shape =
+        exprs_join(builder->pool, checked, exprs_slice(builder->pool, values->shape, dense, rank_of(values)));
     ragged.steps = exprs_join(builder->pool, exprs_slice(builder->pool, ragged.steps, 0, checked.count),
                               exprs_create(builder->pool, rank_of(values) - dense));
     require_within_values(&ragged);

@@ -28,15 +28,16 @@ static void meet(lx_value *first, struct exprs shape, lx_value *operand, bool ex
     if (!missing) {
         struct expr *other = operand->shape.items[0], *same = expr_equal(count, other);
         require_that(builder, operand->ragged ? same : expr_or(same, equals(other, 1)), LX_VALUE_ERROR,
-                "operands could not be broadcast together: their batch sizes are %e and %e", count, other);
+                     "operands could not be broadcast together: their batch sizes are %e and %e", count, other);
     }
     for (int axis = missing ? missing - 1 : 0; axis < shape.count; axis++) {
         struct expr *possible;
-        shape.items[axis] = common_size(shape.items[axis], operand->shape.items[axis + 1 - missing], exactly, &possible);
+        shape.items[axis] =
+            common_size(shape.items[axis], operand->shape.items[axis + 1 - missing], exactly, &possible);
         struct verdict verdict = judge(each_component(builder, count), possible);
         require_that(builder, verdict.holds, LX_VALUE_ERROR,
-                "operands could not be broadcast together: their sizes along axis %d differ in component %e", axis + 1,
-                verdict.component);
+                     "operands could not be broadcast together: their sizes along axis %d differ in component %e",
+                     axis + 1, verdict.component);
     }
 }
 
@@ -44,7 +45,8 @@ struct walk common_walk(int count, lx_value *const *operands, bool exactly) {
     lx_graph *builder = operands[0]->builder;
     int axes = 0;
     for (int i = 0; i < count; i++)
-        if (operands[i]->ragged && rank_of(operands[i]) == rank_of(operands[0]) && walked_axes(operands[i]->ragged) > axes)
+        if (operands[i]->ragged && rank_of(operands[i]) == rank_of(operands[0]) &&
+            walked_axes(operands[i]->ragged) > axes)
             axes = walked_axes(operands[i]->ragged);
     struct exprs shape = exprs_slice(builder->pool, operands[0]->ragged->shape, 0, axes);
     for (int i = 1; i < count; i++)

@@ -64,11 +64,11 @@ static struct expr *checked_position(struct frame frame, struct expr *position, 
         return resolve_position(frame.builder, position, size, axis + 1);
     struct verdict inside = judge(frame, is_index_into(position, size));
     if (is_varying(position))
-        require_that(frame.builder, inside.holds, LX_INDEX_ERROR, "an index is out of bounds for axis %d of component %e",
-                axis + 1, inside.component);
+        require_that(frame.builder, inside.holds, LX_INDEX_ERROR,
+                     "an index is out of bounds for axis %d of component %e", axis + 1, inside.component);
     else
-        require_that(frame.builder, inside.holds, LX_INDEX_ERROR, "index %e is out of bounds for axis %d of component %e",
-                position, axis + 1, inside.component);
+        require_that(frame.builder, inside.holds, LX_INDEX_ERROR,
+                     "index %e is out of bounds for axis %d of component %e", position, axis + 1, inside.component);
     return from_start(position, size);
 }
 
@@ -77,8 +77,8 @@ static lx_value *true_positions(lx_value *mask, const struct ragged *ragged, int
     lx_graph *builder = mask->builder;
     struct verdict same =
         judge(each_component(builder, ragged->count), expr_equal(mask->shape.items[1], ragged->shape.items[axis]));
-    require_that(builder, same.holds, LX_INDEX_ERROR, "the boolean index does not match axis %d of component %e", axis + 1,
-            same.component);
+    require_that(builder, same.holds, LX_INDEX_ERROR, "the boolean index does not match axis %d of component %e",
+                 axis + 1, same.component);
     struct ragged packed = packed_copy(mask->ragged);
     struct walk all = walk_over(&packed, 1);
     lx_value *kept = gather_axis(evaluated(all.frame, all.coordinates.items[0]), 0, flat_nonzero(packed.values));
@@ -93,20 +93,21 @@ static lx_value *as_list(lx_value *item, const struct ragged *ragged, int axis) 
     lx_graph *builder = item->builder;
     item = item->ragged ? item : as_index_array(item, LX_INDEX_ERROR);
     if (item->type != LX_BOOL && !is_integer(item->type))
-        reject(builder, LX_INDEX_ERROR, "arrays used as indices must be of integer (or boolean) type, not %t", item->type);
+        reject(builder, LX_INDEX_ERROR, "arrays used as indices must be of integer (or boolean) type, not %t",
+               item->type);
     if (rank_of(item) != 1 + (item->ragged != NULL))
         fail(LX_UNSUPPORTED, "within components, an index array must be one list, or a ragged one for each component");
     if (item->ragged)
         require_that(builder, expr_equal(item->ragged->count, ragged->count), LX_INDEX_ERROR,
-                "the index has %e components, but the array has %e", item->ragged->count, ragged->count);
+                     "the index has %e components, but the array has %e", item->ragged->count, ragged->count);
     if (item->type != LX_BOOL)
         return item;
     if (item->ragged)
         return true_positions(item, ragged, axis);
     struct verdict same =
         judge(each_component(builder, ragged->count), expr_equal(item->shape.items[0], ragged->shape.items[axis]));
-    require_that(builder, same.holds, LX_INDEX_ERROR, "the boolean index does not match axis %d of component %e", axis + 1,
-            same.component);
+    require_that(builder, same.holds, LX_INDEX_ERROR, "the boolean index does not match axis %d of component %e",
+                 axis + 1, same.component);
     return flat_nonzero(item);
 }
 
@@ -132,7 +133,8 @@ static int select_along(struct selection *selection, lx_value *item, int axis) {
         return 0;
     }
     if (!is_list(item) && !item->ragged)
-        fail(LX_INDEX_ERROR, "only integers, slices, ellipsis, None and integer or boolean arrays index a ragged array");
+        fail(LX_INDEX_ERROR,
+             "only integers, slices, ellipsis, None and integer or boolean arrays index a ragged array");
     if (selection->list)
         fail(LX_UNSUPPORTED, "at most one axis within the components can have an index array; index in two steps");
     selection->list = as_list(item, view, axis);
@@ -147,7 +149,8 @@ static void select_batch(struct selection *selection, lx_value *item) {
         return;
     }
     if (!is_list(item))
-        fail(LX_INDEX_ERROR, "the batch axis stays first, and takes an integer, a slice, or an integer or boolean array");
+        fail(LX_INDEX_ERROR,
+             "the batch axis stays first, and takes an integer, a slice, or an integer or boolean array");
     lx_value *chosen = get_item(counting(item->builder, view->count, 0, 1), TUPLE(item->builder, item));
     if (rank_of(chosen) != 1)
         fail(LX_INDEX_ERROR, "an index array for the batch axis must have 1 dimension, not %d", rank_of(chosen));
@@ -158,7 +161,8 @@ static void select_batch(struct selection *selection, lx_value *item) {
 /* One item for each axis, and the new ones. A ragged first item covers the batch axis too. */
 static lx_value *spelled_out(lx_value *items, int rank) {
     lx_graph *builder = items->builder;
-    lx_value *none = make_value(builder, LX_KIND_NONE), *all = make_sequence(builder, LX_KIND_SLICE, VALUES(none, none, none));
+    lx_value *none = make_value(builder, LX_KIND_NONE),
+             *all = make_sequence(builder, LX_KIND_SLICE, VALUES(none, none, none));
     LIST(lx_value *) spelled = {0};
     if (items->count && items->items[0]->ragged)
         PUSH(&builder->arena, spelled, all);
@@ -206,7 +210,8 @@ static lx_value *as_positions(lx_value *array) {
 
 static struct expr *listed_position(lx_value *list, struct frame frame, struct expr *coordinate) {
     struct exprs at = SHAPE(frame.builder, coordinate);
-    lx_value *found = list->ragged ? fetch_at(frame, list->ragged->values, indices_of(list->ragged, at)) : fetch_at(frame, list, at);
+    lx_value *found =
+        list->ragged ? fetch_at(frame, list->ragged->values, indices_of(list->ragged, at)) : fetch_at(frame, list, at);
     return per_point(as_positions(found));
 }
 
@@ -236,10 +241,12 @@ static lx_value *read_selection(const struct selection *selection) {
 static lx_value *with_rows_as_index(lx_value *items, const struct walk *walk) {
     lx_value *index = items->items[0];
     for (int i = 1; i < items->count; i++)
-        if (items->items[i]->ragged || is_list(items->items[i]) || (is_numeric(items->items[i]) && !is_position(items->items[i])))
+        if (items->items[i]->ragged || is_list(items->items[i]) ||
+            (is_numeric(items->items[i]) && !is_position(items->items[i])))
             fail(LX_UNSUPPORTED, "only integers, slices, ellipsis and None may follow a ragged index");
     if (!is_integer(index->type))
-        reject(index->builder, LX_INDEX_ERROR, "a ragged index into a dense array must be of integer type, not %t", index->type);
+        reject(index->builder, LX_INDEX_ERROR, "a ragged index into a dense array must be of integer type, not %t",
+               index->type);
     return with_first(items, read_rows(index, walk, rank_of(index) - 1));
 }
 
@@ -277,7 +284,8 @@ lx_value *ragged_get(lx_value *array, lx_value *index) {
 /* A value that has one number for each element, or a row of them, can go straight through a mask. */
 static bool assign_through_mask(lx_value *array, lx_value *items, lx_value *value, enum op op) {
     lx_value *mask = items->count == 1 ? items->items[0] : NULL;
-    if (!mask || !mask->ragged || mask->type != LX_BOOL || rank_of(mask) > rank_of(array) || value->ragged || op != OP_NONE)
+    if (!mask || !mask->ragged || mask->type != LX_BOOL || rank_of(mask) > rank_of(array) || value->ragged ||
+        op != OP_NONE)
         return false;
     value = as_type(value, array->type);
     if (rank_of(value) > rank_of(array) - rank_of(mask))
@@ -285,17 +293,19 @@ static bool assign_through_mask(lx_value *array, lx_value *items, lx_value *valu
     struct ragged spread = *mask->ragged;
     struct expr *same = expr_bool(array->builder->pool, true);
     require_that(array->builder, expr_equal(spread.count, array->ragged->count), LX_INDEX_ERROR,
-            "the index has %e components, but the array has %e", spread.count, array->ragged->count);
+                 "the index has %e components, but the array has %e", spread.count, array->ragged->count);
     for (int axis = 0; axis < spread.shape.count; axis++)
         same = expr_and(same, expr_equal(spread.shape.items[axis], array->ragged->shape.items[axis]));
     struct verdict verdict = judge(each_component(array->builder, spread.count), same);
-    require_that(array->builder, verdict.holds, LX_INDEX_ERROR, "the boolean index does not match component %e", verdict.component);
+    require_that(array->builder, verdict.holds, LX_INDEX_ERROR, "the boolean index does not match component %e",
+                 verdict.component);
     while (spread.shape.count < array->ragged->shape.count)
         spread = add_component_axis(&spread, spread.shape.count);
     mask = make_ragged(spread);
     struct walk walk = common_walk(VALUES(array, mask, value), true);
     int rank = spread.shape.count;
-    lx_value *rows = apply_where(read_rows(mask, &walk, rank), read_rows(value, &walk, rank), read_rows(array, &walk, rank));
+    lx_value *rows =
+        apply_where(read_rows(mask, &walk, rank), read_rows(value, &walk, rank), read_rows(array, &walk, rank));
     write_rows(array->ragged, &walk, rows, OP_NONE, PUT_UNIQUE);
     return true;
 }
@@ -313,7 +323,8 @@ static void write_selection(const struct selection *selection, lx_value *value, 
         value = value->ragged ? value : as_type(value, selection->view.values->type);
         struct walk walk = common_walk(VALUES(make_ragged(listed_shape(selection)), value), true);
         struct exprs indices = listed_indices(selection, &walk);
-        deposit_at(walk.frame, selection->view.values, indices, read_rows(value, &walk, selection->view.shape.count), op, flags);
+        deposit_at(walk.frame, selection->view.values, indices, read_rows(value, &walk, selection->view.shape.count),
+                   op, flags);
     } else if (op != OP_NONE || selection->chosen || !is_same_view(&selection->view, value)) {
         assign_components(&selection->view, value, op, selection->chosen ? flags : PUT_UNIQUE);
     }

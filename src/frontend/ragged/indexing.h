@@ -8,5 +8,4 @@
 lx_value *ragged_get(lx_value *array, lx_value *index);
 void ragged_set(lx_value *array, lx_value *index, lx_value *value, enum op op, unsigned flags);
 
-
 #endif

@@ -25,10 +25,11 @@ static void require_alike(int count, lx_value *const *arrays, int axis, struct e
     lx_graph *builder = arrays[0]->builder;
     for (int i = 1; i < count; i++) {
         struct expr *same = expr_equal(arrays[0]->shape.items[axis], arrays[i]->shape.items[axis]);
-        require_that(builder, judge(each_component(builder, components), same).holds, LX_VALUE_ERROR,
-                "all the input array dimensions except for the concatenation axis must match exactly, but the arrays "
-                "at index 0 and %d differ along axis %d",
-                i, axis);
+        require_that(
+            builder, judge(each_component(builder, components), same).holds, LX_VALUE_ERROR,
+            "all the input array dimensions except for the concatenation axis must match exactly, but the arrays "
+            "at index 0 and %d differ along axis %d",
+            i, axis);
     }
 }
 

@@ -29,9 +29,10 @@ lx_value *ragged_or_dense(struct ragged ragged) {
         struct exprs shape = exprs_join(builder->pool, SHAPE(builder, ragged.count), ragged.shape);
         return in_c_order(reshaped_copy(slice_axis(ragged.values, 0, ragged.first, ragged.total), shape));
     }
-    struct frame frame = {builder, exprs_join(builder->pool, SHAPE(builder, ragged.count),
-                                              exprs_slice(builder->pool, ragged.shape, 0, axes)),
-                          counting(builder, ragged.count, 0, axes + 1)};
+    struct frame frame = {
+        builder,
+        exprs_join(builder->pool, SHAPE(builder, ragged.count), exprs_slice(builder->pool, ragged.shape, 0, axes)),
+        counting(builder, ragged.count, 0, axes + 1)};
     struct exprs coordinates = exprs_slice(builder->pool, map_identity(builder->pool, frame.shape), 1, axes + 1);
     const struct ragged *source = readable(&ragged);
     return in_c_order(fetch_at(frame, source->values, indices_of(source, coordinates)));
@@ -108,7 +109,7 @@ struct walk walk_shape(lx_graph *builder, struct expr *count, struct exprs shape
     lx_value *most = reduce_all(OP_MAX, ends);
     struct expr *fits = expr_less_equal(as_index(most), fixed(builder, MAX_ELEMENTS));
     require_that(builder, expr_and(judge(frame, is_modest_shape(builder->pool, shape)).holds, fits), LX_MEMORY_ERROR,
-            "unable to allocate a ragged array of this size");
+                 "unable to allocate a ragged array of this size");
     return make_walk(builder, count, shape, expr_subtract(column_of(ends, true), points), as_counted(most));
 }
 
@@ -206,4 +207,3 @@ struct ragged packed_copy(const struct ragged *ragged) {
     copy.source = arena_copy(&builder_of(ragged)->arena, &source, sizeof source);
     return copy;
 }
-

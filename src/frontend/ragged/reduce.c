@@ -107,7 +107,7 @@ static lx_value *scan_runs(enum op op, lx_value *rows, const struct walk *walk) 
     struct expr *seam = expr_multiply(expr_offset(axis_variable(0, seams), 1), block);
     struct frame frame = {builder, SHAPE(builder, seams), NULL};
     lx_value *ends = evaluated(each_component(builder, walk->count),
-                              expr_add(walk->begin, exprs_product(builder->pool, walk->shape)));
+                               expr_add(walk->begin, exprs_product(builder->pool, walk->shape)));
     lx_value *starts = evaluated(frame, seam);
     frame.component = make_array(builder, graph_search(builder->graph, contents(ends), contents(starts), SEARCH_RIGHT));
     position = expr_at(position, SHAPE(builder, seam));
@@ -117,9 +117,10 @@ static lx_value *scan_runs(enum op op, lx_value *rows, const struct walk *walk) 
     struct expr *behind = expr_min(expr_subtract(walk->shape.items[last], position), block);
     struct expr *size = column_of(evaluated(frame, expr_select(expr_equal(position, zero), zero, behind)), true);
     struct exprs dense = exprs_slice(builder->pool, rows->shape, 1, rank_of(rows));
-    struct ragged heads = {scanned, seams, exprs_join(builder->pool, SHAPE(builder, size), dense),
-                           exprs_join(builder->pool, SHAPE(builder, fixed(builder, 1)), exprs_create(builder->pool, dense.count)),
-                           .start = column_of(starts, true)};
+    struct ragged heads = {
+        scanned, seams, exprs_join(builder->pool, SHAPE(builder, size), dense),
+        exprs_join(builder->pool, SHAPE(builder, fixed(builder, 1)), exprs_create(builder->pool, dense.count)),
+        .start = column_of(starts, true)};
     assign_components(&heads, insert_axes(carried, axis_bit(1)), op, PUT_UNIQUE);
     return scanned;
 }

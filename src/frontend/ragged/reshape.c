@@ -13,11 +13,12 @@ struct change {
 };
 
 static bool is_minus_one(lx_graph *builder, struct expr *size) {
-    require_that(builder, expr_less_equal(fixed(builder, -1), size), LX_VALUE_ERROR, "invalid shape dimension %e", size);
+    require_that(builder, expr_less_equal(fixed(builder, -1), size), LX_VALUE_ERROR, "invalid shape dimension %e",
+                 size);
     bool undecidable = !is_constant(size) && (builder->lacks_examples || !is_known_on_entry(size));
     if (undecidable)
         require_that(builder, expr_not(is_negative(size)), LX_VALUE_ERROR,
-                "a -1 in the shape of a ragged array must be known when it is compiled");
+                     "a -1 in the shape of a ragged array must be known when it is compiled");
     return is_surely(builder, is_negative(size));
 }
 
@@ -29,9 +30,10 @@ static struct change read_shape(const struct ragged *ragged, lx_value *shape) {
     require_rank(asked.count);
     require_that(builder, is_positive(ragged->count), LX_VALUE_ERROR, "an empty batch cannot be reshaped");
     struct expr *batch = asked.items[0];
-    require_that(builder, expr_less_equal(fixed(builder, -1), batch), LX_VALUE_ERROR, "invalid shape dimension %e", batch);
+    require_that(builder, expr_less_equal(fixed(builder, -1), batch), LX_VALUE_ERROR, "invalid shape dimension %e",
+                 batch);
     require_that(builder, expr_or(equals(batch, -1), expr_equal(batch, ragged->count)), LX_VALUE_ERROR,
-            "the batch size cannot change, from %e to %e", ragged->count, batch);
+                 "the batch size cannot change, from %e to %e", ragged->count, batch);
     struct change change = {exprs_slice(builder->pool, asked, 1, asked.count), .inferred = -1};
     for (int axis = 0; axis < change.shape.count; axis++) {
         struct expr **size = &change.shape.items[axis];
@@ -90,14 +92,14 @@ static void fit_elements(const struct ragged *ragged, struct change *change) {
             fits = expr_or(fits, equals(ragged->shape.items[axis], 0));
     struct verdict verdict = judge(each_component(builder, ragged->count), expr_and(modest, fits));
     require_that(builder, verdict.holds, LX_VALUE_ERROR,
-            "the shape is invalid for component %e: its number of elements does not fit", verdict.component);
+                 "the shape is invalid for component %e: its number of elements does not fit", verdict.component);
 }
 
 static lx_value *reshape_values(lx_value *values, struct exprs shape, enum copying copying) {
     struct exprs strides;
     if (copying == COPY_NEVER)
         require_that(values->builder, reshaped_strides(values, shape, &strides), LX_VALUE_ERROR,
-                "the strides of the values do not allow this view; use reshape, which copies");
+                     "the strides of the values do not allow this view; use reshape, which copies");
     return reshape_array(values, shape, copying);
 }
 
@@ -168,7 +170,7 @@ static struct ragged change_axes(const struct ragged *ragged, const struct chang
         viewable = expr_or(viewable, equals(ragged->shape.items[axis], 0));
     struct verdict verdict = judge(each_component(builder, ragged->count), viewable);
     require_that(builder, verdict.holds, LX_VALUE_ERROR,
-            "the strides of component %e do not allow this view; use reshape, which copies", verdict.component);
+                 "the strides of component %e do not allow this view; use reshape, which copies", verdict.component);
     result.values = split_values(ragged, change, rows, copying);
     result.shape = change->shape;
     result.steps = splice(pool, result.steps, change->kept, change->old_end, steps);
@@ -183,8 +185,7 @@ struct ragged reshape_components(const struct ragged *ragged, lx_value *shape, e
     find_kept_axes(ragged, &change);
     fit_elements(ragged, &change);
     struct ragged result = change_axes(ragged, &change, copying);
-    if (ragged->source && !moves_rows(ragged, &change) &&
-        result.values->storage == ragged->values->storage) {
+    if (ragged->source && !moves_rows(ragged, &change) && result.values->storage == ragged->values->storage) {
         struct ragged source = change_dense_axes(ragged->source, &change, COPY_IF_NEEDED);
         result.source = arena_copy(&builder_of(ragged)->arena, &source, sizeof source);
     }

@@ -22,7 +22,8 @@ static bool is_ragged(const char *size) {
 static struct annotation read_annotation(lx_graph *builder, const char *text) {
     static const char separators[] = "[], \t";
     char *left;
-    struct annotation annotation = {text, .type = strtok_r(arena_format(&builder->arena, "%s", text), separators, &left)};
+    struct annotation annotation = {text,
+                                    .type = strtok_r(arena_format(&builder->arena, "%s", text), separators, &left)};
     for (char *size; annotation.type && (size = strtok_r(NULL, separators, &left));) {
         if (is_ragged(size) && !annotation.sizes.count)
             fail(LX_SYNTAX_ERROR, "in '%s', the first axis is the batch and cannot be ragged", text);
@@ -57,8 +58,8 @@ static void match_batch(lx_graph *builder, const struct annotation *annotation, 
     const char *batch = annotation->sizes.items[0];
     struct expr *wanted = known_size(builder, annotation, batch);
     if (wanted)
-        require_that(builder, expr_equal(count, wanted), LX_VALUE_ERROR, "argument '%s' must have %e components, but has %e",
-                name, wanted, count);
+        require_that(builder, expr_equal(count, wanted), LX_VALUE_ERROR,
+                     "argument '%s' must have %e components, but has %e", name, wanted, count);
     else if (strcmp(batch, "_") != 0)
         *table_slot(&builder->size_names, batch, strlen(batch)) = count;
 }
@@ -74,8 +75,9 @@ static void match_sizes(lx_graph *builder, const struct annotation *annotation, 
             fail(LX_SYNTAX_ERROR, "in '%s', a size before a ragged one must be a number, or come from another array",
                  annotation->text);
         struct verdict same = judge(each_component(builder, count), expr_equal(sizes.items[axis], wanted));
-        require_that(builder, same.holds, LX_VALUE_ERROR, "component %e of argument '%s' must have size %e along axis %d",
-                same.component, name, wanted, axis + 1);
+        require_that(builder, same.holds, LX_VALUE_ERROR,
+                     "component %e of argument '%s' must have size %e along axis %d", same.component, name, wanted,
+                     axis + 1);
         sizes.items[axis] = wanted;
     }
 }
@@ -99,15 +101,16 @@ lx_value *add_ragged_parameter(lx_graph *builder, const char *name, const char *
                                    : "ragged along the first axis of its components, with values and offsets");
     struct arena *arena = &builder->arena;
     lx_value *values = add_part(builder, name, text ? values_annotation(builder, &annotation) : NULL, example);
-    lx_value *offsets =
-        add_part(builder, arena_format(arena, "%s.offsets", name), example ? NULL : "i64[_]", example ? example + 1 : NULL);
+    lx_value *offsets = add_part(builder, arena_format(arena, "%s.offsets", name), example ? NULL : "i64[_]",
+                                 example ? example + 1 : NULL);
     struct expr *count = components_in(offsets);
     if (text)
         match_batch(builder, &annotation, name, count);
     if (!shaped)
         return make_ragged(from_offsets(values, offsets, NULL));
-    lx_value *shapes = add_part(builder, arena_format(arena, "%s.shapes", name),
-                                text ? arena_format(arena, "i64[_, %d]", annotation.axes) : NULL, example ? example + 2 : NULL);
+    lx_value *shapes =
+        add_part(builder, arena_format(arena, "%s.shapes", name),
+                 text ? arena_format(arena, "i64[_, %d]", annotation.axes) : NULL, example ? example + 2 : NULL);
     struct exprs sizes = size_columns(shapes, count);
     if (text)
         match_sizes(builder, &annotation, name, count, sizes);

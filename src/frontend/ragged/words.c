@@ -38,7 +38,8 @@ static lx_value *unbind(const struct call *call) {
     enum { MAX_UNBOUND = 1 << 10 };
     int64_t count = settle_int(call->builder, subject(call)->count);
     if (count > MAX_UNBOUND)
-        fail(LX_UNSUPPORTED, "a compiled function can unbind at most %d components; return the ragged array", MAX_UNBOUND);
+        fail(LX_UNSUPPORTED, "a compiled function can unbind at most %d components; return the ragged array",
+             MAX_UNBOUND);
     lx_value *components = make_sequence(call->builder, LX_KIND_TUPLE, (int)count, NULL);
     for (int i = 0; i < count; i++)
         components->items[i] = one_component(subject(call), fixed(call->builder, i));

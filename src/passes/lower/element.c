@@ -87,7 +87,8 @@ static struct expr *gathered_element(struct draft *draft, struct node *node, str
                                                       : checked_index(draft, index, place, source->shape.items[i]);
     }
     chosen = exprs_join(pool, chosen, exprs_slice(pool, coordinates, rank, coordinates.count));
-    return node->flags & GATHER_OPTIONAL && indices ? optional_element(draft, source, chosen) : element(draft, source, chosen);
+    return node->flags & GATHER_OPTIONAL && indices ? optional_element(draft, source, chosen)
+                                                    : element(draft, source, chosen);
 }
 
 static struct expr *is_nan(struct expr *value) {
