@@ -1,4 +1,4 @@
-# Adds what src/api/embedded.h declares to lazix_objects.
+# Adds what src/base/embedded.h declares to lazix_objects.
 
 set(embedded ${PROJECT_BINARY_DIR}/embedded)
 file(MAKE_DIRECTORY ${embedded})
@@ -64,6 +64,15 @@ foreach(architecture x86_64 aarch64)
         embed_runtime(${architecture} ${LAZIX_CC_${architecture}} ${LAZIX_OBJCOPY_${architecture}})
     endif()
 endforeach()
+
+find_file(LAZIX_LIBDEVICE libdevice.10.bc HINTS ENV CUDA_PATH ENV CUDA_HOME PATHS /usr/local/cuda /usr/lib/cuda /opt/cuda
+          PATH_SUFFIXES nvvm/libdevice DOC "The CUDA toolkit's mathematical functions")
+if(LAZIX_LIBDEVICE)
+    embed(libdevice ${LAZIX_LIBDEVICE})
+else()
+    message(STATUS "Without the CUDA toolkit's libdevice, this build will refuse pow, tan and the like on a GPU")
+    embed(libdevice "")
+endif()
 embed(array_header ${PROJECT_SOURCE_DIR}/include/lazix/array.h)
 
 add_custom_command(

@@ -5,7 +5,7 @@ if(input)
     file(READ "${input}" bytes HEX)
     string(REGEX REPLACE ".." "\\\\x\\0" bytes "${bytes}")
 endif()
-file(WRITE "${output}" "#include \"api/embedded.h\"
+file(WRITE "${output}" "#include \"base/embedded.h\"
 static const char bytes[] = \"${bytes}\";
 const struct embedded ${name} = {bytes, sizeof bytes - 1};
 ")

@@ -25,7 +25,8 @@ typedef struct lx_library lx_library;
 const char *lx_version(void);
 lx_context *lx_context_create(void);
 void lx_context_destroy(lx_context *context);
-/* Sets an option for later compilations: "cpu" (an LLVM processor name), "passes" ("on" or "off"). */
+/* Sets an option for later compilations: "cpu" (an LLVM processor name), "passes" ("on" or "off"),
+ * "device" ("cuda" to use a GPU even when no argument is on one, or "cpu"), and "atomics" ("on" lets add.at on a GPU add floats in any order, or "off"). */
 lx_status lx_context_set(lx_context *context, const char *option, const char *value);
 /* Why the calling thread's last call failed. */
 const char *lx_message(lx_context *context);
@@ -42,6 +43,11 @@ lx_array lx_array_of(void *data, lx_type type, int rank, const int64_t *shape);
 void lx_release(void *owner);
 /* Returns to the system the freed buffers that lazix keeps for reuse, and says how many bytes they held. */
 size_t lx_release_pool(void);
+/* Copies an array from the CPU to a GPU or back, with the same strides, and waits for that on the host's stream. The
+ * GPU is the calling thread's current one, or else the first. Give back the copy's `owner` with lx_release. */
+lx_status lx_copy(lx_context *context, const lx_array *array, lx_device device, lx_array *copy, const lx_host *host);
+/* Has a CUstream wait for all that is queued on the host's stream, on the GPU that holds an array. */
+lx_status lx_share_with_stream(lx_context *context, const lx_array *array, const lx_host *host, void *stream);
 /* How many kernels this process has run. */
 uint64_t lx_kernel_launches(void);
 
@@ -172,7 +178,7 @@ lx_status lx_run(lx_context *context, lx_function *function, const lx_array *arg
 /* Computes one value from the examples of its graph, and checks only what it depends on. Writes to no argument. */
 lx_status lx_eval(lx_context *context, lx_graph *graph, lx_value *value, lx_array *result);
 
-/* Prints a stage: "graph", "optimized", "loops", "llvm", "asm", "dot" or "explain". The later stages show the
+/* Prints a stage: "graph", "optimized", "loops", "llvm", "asm", "ptx", "dot" or "explain". The later stages show the
  * version for `arguments`, or if that is NULL, for large contiguous ones. Free the text with lx_free_text. */
 lx_status lx_dump(lx_context *context, lx_function *function, const lx_array *arguments, const char *stage,
                   bool after_each, char **text);

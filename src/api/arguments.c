@@ -40,6 +40,8 @@ lx_status check_examples(const lx_function *function, const lx_array *examples) 
         if (examples[i].rank != parameters[i]->shape.count)
             return report(LX_VALUE_ERROR, WRONG_RANK("%d"), parameters[i]->text, examples[i].rank,
                           parameters[i]->shape.count);
+        if (parameters[i]->flags & (LX_WEAK | LX_SCALAR) && examples[i].device != LX_CPU)
+            return report(LX_VALUE_ERROR, NOT_ON_CPU, parameters[i]->text);
     }
     for (int i = 0; i < function->signature.parameter_count; i++)
         if (check_sizes(parameters[i], examples))

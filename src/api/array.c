@@ -25,7 +25,7 @@ void lx_release(void *owner) {
 }
 
 size_t lx_release_pool(void) {
-    return memory_release_pool();
+    return memory_release_pool() + cuda_release_pools();
 }
 
 uint64_t lx_kernel_launches(void) {

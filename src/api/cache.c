@@ -1,7 +1,7 @@
 /* An entry is an object file and then a checksum of it and its key. It is named by the key, and appears by a rename. */
 #include "api/cache.h"
 
-#include "api/embedded.h"
+#include "base/embedded.h"
 #include "base/file.h"
 #include "codegen/object.h"
 #include "passes/pipeline.h"

@@ -60,14 +60,23 @@ static lx_status set_option(struct options *options, const char *option, const c
         if (target.cpu && attempt(check_target, &target))
             return LX_VALUE_ERROR;
         strncpy(options->cpu, target.cpu ? target.cpu : "", CPU_NAME_SIZE - 1);
-    } else if (!strcmp(option, "passes")) {
-        if (strcmp(value, "on") != 0 && strcmp(value, "off") != 0)
-            return report(LX_VALUE_ERROR, "the option 'passes' is 'on' or 'off', not '%s'", value);
-        options->skip_passes = !strcmp(value, "off");
-    } else {
-        return report(LX_VALUE_ERROR, "unknown option '%s': the options are 'cpu' and 'passes'", option);
+        return LX_OK;
     }
-    return LX_OK;
+    const struct {
+        const char *name, *unset, *set;
+        bool *flag;
+    } switches[] = {{"passes", "on", "off", &options->skip_passes},
+                    {"device", "cpu", "cuda", &options->on_gpu},
+                    {"atomics", "off", "on", &options->float_atomics}};
+    for (int i = 0; i < COUNT(switches); i++) {
+        if (strcmp(option, switches[i].name) != 0)
+            continue;
+        if (strcmp(value, switches[i].unset) != 0 && strcmp(value, switches[i].set) != 0)
+            return report(LX_VALUE_ERROR, "the option '%s' is '%s' or '%s', not '%s'", option, switches[i].unset, switches[i].set, value);
+        *switches[i].flag = !strcmp(value, switches[i].set);
+        return LX_OK;
+    }
+    return report(LX_VALUE_ERROR, "unknown option '%s': the options are 'cpu', 'passes', 'device' and 'atomics'", option);
 }
 
 lx_context *lx_context_create(void) {
@@ -80,6 +89,8 @@ lx_context *lx_context_create(void) {
     const char *cpu = getenv("LAZIX_CPU"), *passes = getenv("LAZIX_PASSES");
     strncpy(context->options.cpu, cpu && strcmp(cpu, "native") != 0 ? cpu : "", CPU_NAME_SIZE - 1); /* checked on use */
     set_option(&context->options, "passes", passes ? passes : "on");
+    const char *atomics = getenv("LAZIX_ATOMICS");
+    set_option(&context->options, "atomics", atomics ? atomics : "off");
     return context;
 }
 

@@ -11,7 +11,7 @@ enum { CPU_NAME_SIZE = 64, REMEMBERED_FUNCTIONS = 256 };
 
 struct options {
     char cpu[CPU_NAME_SIZE]; /* empty for the host's */
-    bool skip_passes;
+    bool skip_passes, on_gpu, float_atomics;
 };
 
 /* A function that lx_eval compiled. */

@@ -2,6 +2,7 @@
 
 #include "api/arguments.h"
 #include "frontend/builder.h"
+#include "runtime/cuda.h"
 #include "runtime/settings.h"
 
 #include <string.h>
@@ -14,7 +15,7 @@ lx_function *function_create(const struct graph *graph, const lx_array *examples
     for (int i = 0; i < graph->results.count; i++)
         written[count + i] = graph->results.items[i]->flags & LX_RAGGED ? '+' : '.';
     const char **names = NEW(arena, const char *, count);
-    *function = (lx_function){.signature = {written, count, graph->results.count},
+    *function = (lx_function){.signature = {written, count, graph->results.count, options.on_gpu ? LX_CUDA : LX_CPU},
                               .name = graph->name ? graph->name : "",
                               .parameter_names = names,
                               .graph = graph,
@@ -62,9 +63,13 @@ void lx_function_destroy(lx_function *function) {
     if (!function || function->precompiled || atomic_fetch_sub(&function->holders, 1) > 1)
         return;
     enter_compiler(NULL);
+    for (int device = 0; device < DEVICES; device++)
     for (int kind = 0; kind < VERSION_KINDS; kind++)
-        for (const struct version *version = function->versions[kind]; version; version = version->next)
+        for (const struct version *version = function->versions[device][kind]; version; version = version->next) {
+            if (device != LX_CPU)
+                cuda_forget((const void *)version->entry);
             unload_code(version->code);
+        }
     leave_compiler(NULL);
     pthread_mutex_destroy(&function->lock);
     arena_free(&function->arena);
@@ -117,5 +122,5 @@ struct plan function_plan(const lx_function *function, enum version_kind kind, c
                          .examples = examples,
                          .skip_passes = function->options.skip_passes,
                          .force_threads = runtime_settings()->force_threads,
-                         .vector_bytes = target_vector_bytes(target)};
+                         .vector_bytes = target_vector_bytes(target), .device = (lx_device)function->signature.device, .float_atomics = function->options.float_atomics};
 }

@@ -16,15 +16,16 @@ static bool are_large(const lx_function *function, const lx_array *arguments) {
     return false;
 }
 
-static bool has_room_for_special(const lx_function *function, const lx_array *arguments) {
-    bool large = are_large(function, arguments);
-    return atomic_load_explicit(&function->special_count[large], memory_order_relaxed) < most_special[large];
+static bool has_room_for_special(const lx_function *function, const struct invocation *invocation) {
+    bool large = are_large(function, invocation->call.arguments);
+    return atomic_load_explicit(&function->special_count[invocation->device][large], memory_order_relaxed) < most_special[large];
 }
 
 struct addition {
     lx_function *function;
     const lx_array *arguments;
     enum version_kind kind;
+    lx_device device;
     int versions_seen;
     struct arena arena;
     bool added;
@@ -37,6 +38,7 @@ static void add_version(void *closure) {
         return; /* another thread has added one, which may be the one */
     struct target target = function_target(function);
     struct plan plan = function_plan(function, addition->kind, addition->arguments, target);
+    plan.device = addition->device;
     struct graph *graph = function_graph(function, &addition->arena);
     struct fingerprint key = {0};
     fingerprint_add_graph(&key, graph);
@@ -45,12 +47,12 @@ static void add_version(void *closure) {
 
     struct version *version = NEW(&function->arena, struct version, 1);
     version->code = load_code(object.chars, object.length, &version->entry);
-    _Atomic(struct version *) *end = &function->versions[addition->kind];
+    _Atomic(struct version *) *end = &function->versions[addition->device][addition->kind];
     while (*end)
         end = &(*end)->next;
     *end = version;
     if (addition->kind == VERSION_SPECIAL)
-        function->special_count[are_large(function, addition->arguments)]++;
+        function->special_count[addition->device][are_large(function, addition->arguments)]++;
     function->version_count++;
     addition->added = true;
 }
@@ -62,7 +64,7 @@ static bool is_settled(const struct invocation *invocation, lx_status status) {
 static inline lx_status try_versions(const lx_function *function, enum version_kind kind,
                                      struct invocation *invocation) {
     lx_status status = LX_MISMATCH;
-    for (const struct version *version = function->versions[kind]; version && !is_settled(invocation, status);
+    for (const struct version *version = function->versions[invocation->device][kind]; version && !is_settled(invocation, status);
          version = version->next)
         status = invocation_run(invocation, version->entry);
     return status;
@@ -74,14 +76,14 @@ __attribute__((noinline)) static lx_status run_or_compile(lx_function *function,
     const lx_array *arguments = invocation->call.arguments;
     for (bool added = false;;) {
         enum version_kind kind = invocation->call.overlapping                ? VERSION_OVERLAPPING
-                                 : has_room_for_special(function, arguments) ? VERSION_SPECIAL
+                                 : has_room_for_special(function, invocation) ? VERSION_SPECIAL
                                                                              : VERSION_GENERAL;
         lx_status status = kind == VERSION_SPECIAL ? LX_MISMATCH : try_versions(function, kind, invocation);
         if (is_settled(invocation, status) || (status = check_examples(function, arguments)))
             return status;
         if (added)
             return report(LX_INTERNAL_ERROR, "the code for '%s' refused the arguments it was made for", function->name);
-        struct addition addition = {function, arguments, kind, .versions_seen = versions_seen};
+        struct addition addition = {function, arguments, kind, invocation->device, .versions_seen = versions_seen};
         status = attempt_compiling(&function->lock, add_version, &addition);
         arena_free(&addition.arena);
         added = addition.added;
@@ -89,6 +91,16 @@ __attribute__((noinline)) static lx_status run_or_compile(lx_function *function,
         if (status || is_settled(invocation, status = try_versions(function, VERSION_SPECIAL, invocation)))
             return status;
     }
+}
+
+__attribute__((noinline)) static lx_status run_on_gpu(lx_function *function, struct invocation *invocation, int versions_seen) {
+    struct session session;
+    lx_status status = invocation_enter_gpu(invocation, &session);
+    if (!status && !is_settled(invocation, status = try_versions(function, VERSION_SPECIAL, invocation)))
+        status = run_or_compile(function, invocation, versions_seen);
+    session_leave(&session);
+    invocation->session = NULL;
+    return status;
 }
 
 lx_status lx_run(lx_context *context, lx_function *function, const lx_array *arguments, lx_array *results,
@@ -99,6 +111,8 @@ lx_status lx_run(lx_context *context, lx_function *function, const lx_array *arg
     struct invocation invocation;
     int versions_seen = function->version_count;
     lx_status status = invocation_begin(&invocation, &function->signature, arguments, results, host);
+    if (!status && invocation.device != LX_CPU)
+        return run_on_gpu(function, &invocation, versions_seen);
     if (status || is_settled(&invocation, status = try_versions(function, VERSION_SPECIAL, &invocation)))
         return status;
     return run_or_compile(function, &invocation, versions_seen);

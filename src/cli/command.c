@@ -131,6 +131,7 @@ static void perform(int count, char **words, const char *const given[128]) {
                       .stage = given['s'],
                       .cpu = given['c'],
                       .architecture = given['A'],
+                      .device = given['d'] && strcmp(given['d'], "cuda") == 0 ? LX_CUDA : LX_CPU,
                       .target = given['t'] && strcmp(given['t'], "cuda") == 0 ? LX_CUDA : LX_CPU,
                       .after_each = given['a'] != NULL,
                       .argument_count = count - 2,

@@ -7,7 +7,7 @@
 struct job {
     const char *file, *function, *output, *stage, *cpu, *architecture; /* each NULL if it was not given */
     bool after_each;
-    lx_device target;
+    lx_device target, device;
     int argument_count;
     char **arguments; /* each NAME=VALUE */
     lx_context *context;

@@ -60,15 +60,31 @@ static const char **output_paths(const struct job *job, const struct call *call,
     return paths;
 }
 
+/* The copy takes the array's place. Numbers stay on the CPU. */
+static void move_to(lx_context *context, lx_array *array, lx_device device) {
+    lx_array copy;
+    if (array->device == device || (device == LX_CUDA && array->flags & (LX_WEAK | LX_SCALAR)))
+        return;
+    quit_unless_ok(context, lx_copy(context, array, device, &copy, NULL));
+    *array = copy;
+}
+
 void command_run(const struct job *job) {
     struct call call = job_call(job, job_function(job), false);
     int parameters = lx_parameter_count(call.function), count = lx_result_count(call.function);
     const char **paths = output_paths(job, &call, parameters, count);
     lx_array *results = allocate_or_quit((size_t)count, sizeof *results);
+    for (int i = 0; i < parameters; i++)
+        move_to(job->context, &call.arguments[i], job->device);
     quit_unless_ok(job->context, lx_run(job->context, call.function, call.arguments, results, NULL));
+    quit_unless_ok(job->context, lx_context_set(job->context, "device", "cpu"));
     folder_create(job->output);
-    for (int i = 0; i < parameters + count; i++)
-        if (paths[i])
-            save(job->context, i < parameters ? &call.arguments[i] : &results[i - parameters], paths[i]);
+    for (int i = 0; i < parameters + count; i++) {
+        lx_array *array = i < parameters ? &call.arguments[i] : &results[i - parameters];
+        if (!paths[i])
+            continue;
+        move_to(job->context, array, LX_CPU);
+        save(job->context, array, paths[i]);
+    }
     outputs_commit();
 }

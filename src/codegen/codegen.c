@@ -1,4 +1,4 @@
-#include "codegen/emitter.h"
+#include "codegen/nvptx.h"
 #include "codegen/object.h"
 
 #define PASSES "function(mem2reg,simplifycfg,early-cse)"
@@ -17,7 +17,17 @@ static void emit_program(struct machine *machine, void *closure) {
     struct module module = {machine,
                             program,
                             {program->pool, expand_part, machine, {0}},
-                            NEW(program->pool->arena, struct emitted_kernel, program->kernels.count)};
+                            NEW(program->pool->arena, struct emitted_kernel, program->kernels.count), .ptx = ""};
+    if (program->device == LX_CUDA) {
+        struct text kernels = {.arena = program->pool->arena};
+        if (generation->form == CODE_LLVM || generation->form == CODE_PTX)
+            generate_kernels(program, module.kernels, generation->form, generation->code);
+        else
+            generate_kernels(program, module.kernels, CODE_PTX, &kernels);
+        module.ptx = kernels.length ? kernels.chars : module.ptx;
+    }
+    if (generation->form == CODE_PTX)
+        return;
     LLVMValueRef entry = emit_entry(&module, generation->symbol);
     if (generation->hidden)
         LLVMSetVisibility(entry, LLVMHiddenVisibility);

@@ -14,7 +14,7 @@ struct target {
 
 int target_vector_bytes(struct target target);
 
-enum code_form { CODE_LLVM, CODE_ASSEMBLY, CODE_OBJECT };
+enum code_form { CODE_LLVM, CODE_ASSEMBLY, CODE_OBJECT, CODE_PTX /* the kernels alone, of a program for a GPU */ };
 
 #define ENTRY_SYMBOL "lazix_entry"
 

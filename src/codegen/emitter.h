@@ -37,7 +37,7 @@ struct vector {
     struct exprs carried; /* of the open reductions that vary */
 };
 
-/* What a kernel takes from the host: the value of a symbol, or the address of a buffer. */
+/* What a kernel takes from the host: the value of a symbol (on a GPU, of any expression), or the address of a buffer. */
 struct capture {
     struct expr *symbol;
     const struct buffer *buffer;
@@ -54,6 +54,7 @@ struct module {
     const struct program *program;
     struct rewriter expander;
     struct emitted_kernel *kernels;
+    const char *ptx; /* for the host program of a GPU: its kernels */
 };
 
 /* One function. Between calls, the builder is at the end of the current scope. */
@@ -211,7 +212,12 @@ struct expr *vectors_end(struct expr *begin, struct expr *end, int lanes);
 /* control.c: if, reduce and pack, the expressions that have control flow of their own. */
 struct value emit_control(struct emitter *emitter, struct expr *expr, int lanes);
 
-/* kernel.c: the kernel's function, which is emitted the first time. */
+/* kernel.c */
+/* Reads what the host passes for `key`, at the start of the kernel. */
+struct value captured(struct emitter *emitter, const void *key, struct capture capture, LLVMTypeRef type);
+/* `closure` is a struct block. */
+void emit_kernel_block(struct emitter *emitter, const void *closure);
+/* The kernel's function, which is emitted the first time. */
 const struct emitted_kernel *emit_kernel(struct module *module, const struct kernel *kernel);
 
 /* entry.c */

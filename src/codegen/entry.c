@@ -11,6 +11,7 @@ struct host {
     LLVMValueRef *places; /* for each buffer: itself if it is constant or local, else where its address is kept */
     LLVMValueRef scratch; /* lists of words for the runtime and for kernels */
     int scratch_words;
+    LLVMValueRef ptx;
 };
 
 static LLVMValueRef field(struct emitter *emitter, LLVMTypeRef type, LLVMValueRef base, size_t offset) {
@@ -74,7 +75,7 @@ static LLVMValueRef place_of(struct emitter *emitter, const struct buffer *buffe
 }
 
 static struct value host_buffer(struct emitter *emitter, const struct buffer *buffer) {
-    struct scope *scope = hoist(emitter, emitter->root, false);
+    struct scope *scope = hoist(emitter, emitter->root, true);
     if (buffer->kind == BUFFER_ARGUMENT)
         return (struct value){argument_field(emitter, emitter->pointer, buffer->id, offsetof(lx_array, data)), scope};
     LLVMValueRef place = place_of(emitter, buffer);
@@ -142,8 +143,18 @@ static void emit_allocate(struct emitter *emitter, const struct buffer *buffer) 
     leave_if(emitter, LLVMBuildIsNull(emitter->builder, memory, ""), NULL);
 }
 
-static LLVMValueRef run_kernel(struct emitter *emitter, const struct kernel *kernel) {
-    const struct emitted_kernel *emitted = emit_kernel(emitter->module, kernel);
+static LLVMValueRef launch_grid(struct emitter *emitter, const struct kernel *kernel, bool waits) {
+    struct host *host = emitter->closure;
+    const struct module *module = emitter->module;
+    struct grid grid = {kernel->id, module->program->kernels.count, module->kernels[kernel->id].captures.count, kernel->threads, waits};
+    host->ptx = host->ptx ? host->ptx : constant_text(emitter, module->ptx);
+    LLVMValueRef blocks = evaluate(emitter, kernel->units);
+    return RUNTIME(emitter->word, launch_grid, host->ptx, constant_bytes(emitter, &grid, sizeof grid, 8), host->scratch, blocks);
+}
+
+static LLVMValueRef run_kernel(struct emitter *emitter, const struct statement *statement) {
+    const struct kernel *kernel = statement->kernel;
+    const struct emitted_kernel *emitted = kernel->spread == SPREAD_GRID ? &emitter->module->kernels[kernel->id] : emit_kernel(emitter->module, kernel);
     build_in(emitter, emitter->scope);
     for (int i = 0; i < emitted->captures.count; i++) {
         struct capture capture = emitted->captures.items[i];
@@ -151,6 +162,8 @@ static LLVMValueRef run_kernel(struct emitter *emitter, const struct kernel *ker
                     capture.symbol ? evaluate(emitter, capture.symbol) : address_of(emitter, capture.buffer));
     }
     LLVMValueRef captures = ((struct host *)emitter->closure)->scratch;
+    if (kernel->spread == SPREAD_GRID)
+        return launch_grid(emitter, kernel, statement->name || statement->body.count);
     if (kernel->spread == SPREAD_NONE)
         return call(emitter, emitter->word, emitted->function, OPERANDS(captures, word(emitter, 0), word(emitter, 1)));
     LLVMValueRef units = evaluate(emitter, kernel->units), work = evaluate(emitter, kernel->work);
@@ -170,7 +183,7 @@ static void emit_if(struct emitter *emitter, LLVMValueRef condition, struct bloc
 static void emit_launch(struct emitter *emitter, const struct statement *statement) {
     LLVMValueRef runs = evaluate(emitter, statement->value);
     scope_open(emitter, SCOPE_GUARDED);
-    LLVMValueRef failed = is_value(statement->value, false) ? word(emitter, 1) : run_kernel(emitter, statement->kernel);
+    LLVMValueRef failed = is_value(statement->value, false) ? word(emitter, 1) : run_kernel(emitter, statement);
     struct scope *ran = scope_close(emitter);
     LLVMBasicBlockRef skipped = join_either(emitter, runs, ran, NULL, false);
     if (statement->body.count)
@@ -207,6 +220,15 @@ static void emit_give(struct emitter *emitter, const struct statement *statement
                          shared ? LLVMConstNull(emitter->pointer) : memory, word(emitter, shared ? buffer->id : -1)));
 }
 
+static void emit_body(struct emitter *emitter, const void *block) {
+    emit_block(emitter, *(const struct block *)block);
+}
+
+static void emit_clear(struct emitter *emitter, const struct statement *statement) {
+    LLVMValueRef memory = address_of(emitter, statement->buffer), bytes = evaluate(emitter, statement->value);
+    RUNTIME(LLVMVoidTypeInContext(emitter->context), clear, memory, bytes);
+}
+
 static void emit_statement(struct emitter *emitter, const struct statement *statement) {
     LLVMValueRef value;
     switch (statement->kind) {
@@ -214,6 +236,9 @@ static void emit_statement(struct emitter *emitter, const struct statement *stat
         if (!is_value(statement->value, false))
             emit_if(emitter, evaluate(emitter, statement->value), statement->body);
         return;
+    case STATEMENT_LOOP:
+        return repeat_if_any(emitter, (struct repetition){statement->name, statement->begin, statement->end, 1, .body = emit_body, .closure = &statement->body});
+    case STATEMENT_CLEAR: return emit_clear(emitter, statement);
     case STATEMENT_ALLOCATE: return emit_allocate(emitter, statement->buffer);
     case STATEMENT_RELEASE:
         value = address_of(emitter, statement->buffer);
@@ -238,7 +263,7 @@ static void emit_block(struct emitter *emitter, struct block block) {
         struct scope *outer = emitter->scope;
         scope_open(emitter, SCOPE_GUARDED);
         if (statement->kind == STATEMENT_LET)
-            remember(emitter, statement->name, 1, (struct value){evaluate(emitter, statement->value), outer});
+            remember(emitter, statement->name, 1, (struct value){statement->kernel ? run_kernel(emitter, statement) : evaluate(emitter, statement->value), outer});
         else
             emit_statement(emitter, statement);
         join(emitter, scope_close(emitter));

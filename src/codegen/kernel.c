@@ -1,7 +1,7 @@
 /* The function of a kernel. What it uses of the host's symbols and buffers is noted as it is met. */
-#include "codegen/emitter.h"
+#include "codegen/nvptx.h"
 
-static struct value captured(struct emitter *emitter, const void *key, struct capture capture, LLVMTypeRef type) {
+struct value captured(struct emitter *emitter, const void *key, struct capture capture, LLVMTypeRef type) {
     struct emitted_kernel *emitted = emitter->closure;
     void **slot = table_slot(&emitter->bindings, (const void *[]){key, emitted}, 2 * sizeof key);
     if (!*slot) {
@@ -22,8 +22,6 @@ static struct value captured_buffer(struct emitter *emitter, const struct buffer
     return captured(emitter, buffer, (struct capture){.buffer = buffer}, emitter->pointer);
 }
 
-static void emit_block(struct emitter *emitter, const void *closure);
-
 static void define(struct emitter *emitter, struct expr *name, LLVMValueRef value) {
     if (!is_constant(name))
         remember(emitter, name, 1, (struct value){value, emitter->scope});
@@ -31,7 +29,7 @@ static void define(struct emitter *emitter, struct expr *name, LLVMValueRef valu
 
 static void emit_loop(struct emitter *emitter, const struct statement *statement) {
     struct expr *begin = expanded(emitter, statement->begin), *end = expanded(emitter, statement->end);
-    struct repetition steps = {statement->name, begin, end, 1, NULL, emit_block, &statement->body}, vectors = steps;
+    struct repetition steps = {statement->name, begin, end, 1, NULL, emit_kernel_block, &statement->body}, vectors = steps;
     vectors.lanes = statement->lanes;
     if (statement->lanes == 1)
         return (statement->may_be_empty ? repeat_if_any : repeat)(emitter, steps);
@@ -67,7 +65,7 @@ static void emit_bits(struct emitter *emitter, const struct statement *statement
     LLVMValueRef place = apply(emitter, "llvm.cttz", OPERANDS(left, LLVMConstAllOnes(llvm_type(emitter, LX_BOOL, 1))));
     define(emitter, statement->name, number);
     define(emitter, statement->companion, binary(emitter, LLVMAdd, base, place));
-    emit_block(emitter, &statement->body);
+    emit_kernel_block(emitter, &statement->body);
     write_memory(emitter, binary(emitter, LLVMAdd, number, word(emitter, 1)), count);
     LLVMValueRef rest = binary(emitter, LLVMAnd, left, binary(emitter, LLVMSub, left, word(emitter, 1)));
     loop_close(emitter, left, all, rest, compare(emitter, LLVMIntNE, rest, word(emitter, 0)));
@@ -89,7 +87,7 @@ static void emit_statement(struct emitter *emitter, const struct statement *stat
     case STATEMENT_LET: return define(emitter, statement->name, root_value(emitter, value, 1));
     case STATEMENT_IF:
         if ((holds = guard_open(emitter, value))) {
-            emit_block(emitter, &statement->body);
+            emit_kernel_block(emitter, &statement->body);
             guard_close(emitter, holds);
         }
         return;
@@ -102,11 +100,20 @@ static void emit_statement(struct emitter *emitter, const struct statement *stat
     }
 }
 
-static void emit_block(struct emitter *emitter, const void *closure) {
+void emit_kernel_block(struct emitter *emitter, const void *closure) {
     const struct block *block = closure;
     for (int i = 0; i < block->count; i++)
-        emit_statement(emitter, block->items[i]);
+        if (!on_gpu(emitter) || !emit_gpu_statement(emitter, block->items[i]))
+            emit_statement(emitter, block->items[i]);
     build_in(emitter, emitter->scope);
+}
+
+static void start_cpu_kernel(struct emitter *emitter) {
+    add_attribute(emitter->function, "noinline");
+    if (emitter->kernel->nest.exact)
+        add_attribute(emitter->function, "optnone"); /* it runs only on the way to an error */
+    define(emitter, emitter->kernel->first, LLVMGetParam(emitter->function, 1));
+    define(emitter, emitter->kernel->last, LLVMGetParam(emitter->function, 2));
 }
 
 const struct emitted_kernel *emit_kernel(struct module *module, const struct kernel *kernel) {
@@ -121,12 +128,8 @@ const struct emitted_kernel *emit_kernel(struct module *module, const struct ker
     emitter.closure = emitted;
     emitted->function = emitter.function;
     LLVMSetLinkage(emitter.function, LLVMInternalLinkage);
-    add_attribute(emitter.function, "noinline");
-    if (kernel->nest.exact)
-        add_attribute(emitter.function, "optnone"); /* it runs only on the way to an error */
-    define(&emitter, kernel->first, LLVMGetParam(emitter.function, 1));
-    define(&emitter, kernel->last, LLVMGetParam(emitter.function, 2));
-    emit_block(&emitter, &kernel->body);
+    (on_gpu(&emitter) ? start_gpu_kernel : start_cpu_kernel)(&emitter);
+    emit_kernel_block(&emitter, &kernel->body);
     LLVMBuildRet(emitter.builder, word(&emitter, 0));
     return emitted;
 }

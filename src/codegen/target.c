@@ -29,6 +29,7 @@ static const struct processor processors[] = {
     {"x86_64", "znver2", 32, AVX2},
     {"x86_64", "znver3", 32, AVX2},
     {"x86_64", "znver4", 64, AVX512_BYTES},
+    {"nvptx64", "sm_80", 16, CAN_CONVERT_HALF},
     {"aarch64", "generic", 16, CAN_CONVERT_HALF},
     {"aarch64", "cortex-a72", 16, CAN_CONVERT_HALF},
     {"aarch64", "neoverse-n1", 16, CAN_CONVERT_HALF},
@@ -75,6 +76,10 @@ static void register_targets(void) {
     LLVMInitializeAArch64Target();
     LLVMInitializeAArch64TargetMC();
     LLVMInitializeAArch64AsmPrinter();
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
     describe_host();
 }
 

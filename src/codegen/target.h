@@ -8,6 +8,8 @@
 #include <llvm-c/Error.h>
 #include <llvm-c/TargetMachine.h>
 
+#define GPU_TRIPLE "nvptx64-nvidia-cuda"
+
 enum ability {
     CAN_CONVERT_HALF = 1,
     CAN_MASK = 2,          /* AVX-512: masked loads and stores of any size; compressing 4 and 8 bytes */

@@ -1,5 +1,5 @@
 /* Expressions: where each is computed, and the index arithmetic. */
-#include "codegen/emitter.h"
+#include "codegen/nvptx.h"
 #include "ir/arithmetic.h"
 
 static struct expr *times(struct expr *a, struct expr *b) {
@@ -162,6 +162,9 @@ static struct value emit_elementwise(struct emitter *emitter, const struct expr 
 static struct value compute(struct emitter *emitter, struct expr *expr, int lanes) {
     if (lanes > 1 && !varies(emitter, expr))
         return widened(emitter, emit_value(emitter, expr, 1), lanes);
+    struct value special = on_gpu(emitter) ? emit_gpu_value(emitter, expr) : (struct value){0};
+    if (special.llvm)
+        return special;
     switch (expr->op) {
     case OP_CONSTANT: return emit_constant(emitter, expr);
     case OP_SYMBOL: return emitter->symbol(emitter, expr);

@@ -5,7 +5,7 @@
 
 #include "ir/graph.h"
 
-enum buffer_kind { BUFFER_ARGUMENT, BUFFER_CONSTANT, BUFFER_ALLOCATED };
+enum buffer_kind { BUFFER_ARGUMENT, BUFFER_CONSTANT, BUFFER_ALLOCATED, BUFFER_SHARED /* by a GPU's block */ };
 
 struct buffer {
     enum buffer_kind kind;
@@ -16,11 +16,12 @@ struct buffer {
     int results;        /* how many results lie in it */
     int result;         /* the result that it is, whole and alone, or -1 */
     const char *reason; /* why it was allocated */
+    lx_device device;
 };
 
 /* Whether a buffer is a single element that only the call sees, and so can live on its stack. */
 static inline bool is_local(const struct buffer *buffer) {
-    return buffer->kind == BUFFER_ALLOCATED && !buffer->results && !buffer->shape.count;
+    return buffer->kind == BUFFER_ALLOCATED && !buffer->results && !buffer->shape.count && buffer->device == LX_CPU;
 }
 
 /* A mask of bits, 64 to a word, with the number of bits set up to the end of each word. */
@@ -71,7 +72,14 @@ enum statement_kind {
     STATEMENT_EVALUATE, /* `value`, for the checks in it; the kernel returns nonzero when one fails */
     STATEMENT_STORE,    /* computes the values of all `stores`, then stores them where `value` holds or is NULL */
     STATEMENT_PREFETCH, /* hints that `value`, a load, will be needed soon */
-    /* On the host */
+    /* In a GPU's kernels. A group is `lanes` neighbouring threads, all of which must reach the statement. */
+    STATEMENT_ATOMIC,  /* combines one store with what is there, `name`, by op `number`; OP_EQUAL stores only over 0 */
+    STATEMENT_WARP,    /* `name` is warp_operation `number` on the `value` of each thread in the group */
+    STATEMENT_BARRIER, /* the group waits, and then sees what each has stored in shared buffers */
+    STATEMENT_UNTIL,   /* runs the body, with `name` counting from 0, until `value` holds at its end */
+    STATEMENT_REPLY,   /* the thread ends, and unless `value` is 0, the kernel returns it */
+    /* On the host. For a GPU there may be loops too, and a LET may have a `kernel`, which returns its value. */
+    STATEMENT_CLEAR, /* zeroes `value` bytes of `buffer` */
     STATEMENT_ALLOCATE,
     STATEMENT_RELEASE,
     STATEMENT_LAUNCH,   /* runs `kernel` if `value`; then the body, unless it ran and returned 0 */
@@ -79,6 +87,12 @@ enum statement_kind {
     STATEMENT_SEPARATE, /* returns LX_MISMATCH if a written argument overlaps another */
     STATEMENT_SORT,     /* `source` into `buffer`; `values` are rows, length and limit; `number` has SORT_POSITIONS */
     STATEMENT_GIVE,     /* result `number`, with `flags`, is at byte `value` of `buffer`; `values`: sizes, strides */
+};
+
+enum warp_operation {
+    WARP_READ,   /* the u32 of the group's thread number `begin` */
+    WARP_BALLOT, /* a bit for each lane whose bool is true */
+    WARP_MATCH,  /* a bit for each lane that has the same u32 */
 };
 
 struct block {
@@ -109,6 +123,13 @@ enum spread {
     SPREAD_NONE,   /* one call, on the calling thread */
     SPREAD_UNITS,  /* threads claim runs of units */
     SPREAD_SHARES, /* one run of units for each thread */
+    SPREAD_GRID,   /* on a GPU: each unit is a block, whose number is `first`, of `threads` threads */
+};
+
+/* The address of a load, and of a store to the same place, is a multiple of `bytes`. */
+struct alignment {
+    struct expr *load;
+    int bytes;
 };
 
 struct kernel {
@@ -119,6 +140,9 @@ struct kernel {
     struct block body;
     enum spread spread;
     struct expr *first, *last, *units, *work;
+    struct expr *thread;
+    int threads;
+    LIST(struct alignment) aligned;
 };
 
 struct program {
@@ -128,7 +152,20 @@ struct program {
     LIST(struct kernel *) kernels;
     struct block body;
     LIST(const char *) notes; /* for `explain`: what became of each index check */
+    lx_device device;
+    bool unaligned;        /* on a GPU: it serves arguments whose elements are not aligned */
+    struct exprs counters; /* the variables of the host's loops */
 };
+
+/* Whether a buffer is an argument that is passed in the host's memory, whatever the device. */
+static inline bool is_host_number(const struct program *program, int64_t buffer) {
+    const struct graph *graph = program->graph;
+    return buffer < graph->parameters.count && graph->parameters.items[buffer]->flags & (LX_WEAK | LX_SCALAR);
+}
+
+static inline bool may_be_unaligned(const struct program *program, const struct buffer *buffer) {
+    return program->unaligned && buffer->kind == BUFFER_ARGUMENT;
+}
 
 struct statement *block_add(struct pool *pool, struct block *block, struct statement model);
 

@@ -48,7 +48,8 @@ static void print_stores(const struct printer *printer, const struct statement *
 
 static void print_head(const struct printer *printer, const struct statement *it, int depth) {
     switch (it->kind) {
-    case STATEMENT_LET: return put(printer, "let %e = %e", it->name, it->value);
+    case STATEMENT_LET:
+        return it->kernel ? put(printer, "let %e = kernel %d", it->name, it->kernel->id) : put(printer, "let %e = %e", it->name, it->value);
     case STATEMENT_IF: return put(printer, "if %e:", it->value);
     case STATEMENT_LOOP:
         return put(printer, it->lanes > 1 ? "for %e from %e to %e, %d lanes:" : "for %e from %e to %e:", it->name,
@@ -59,6 +60,17 @@ static void print_head(const struct printer *printer, const struct statement *it
     case STATEMENT_EVALUATE: return put(printer, "check %e", it->value);
     case STATEMENT_STORE: return print_stores(printer, it, depth);
     case STATEMENT_PREFETCH: return put(printer, "prefetch %e", it->value);
+    case STATEMENT_ATOMIC:
+        put(printer, "let %e = atomic %s, ", it->name, ops[it->number].name);
+        return print_stores(printer, it, depth);
+    case STATEMENT_WARP:
+        if (it->number == WARP_READ)
+            return put(printer, "let %e = %e of lane %e of %d", it->name, it->value, it->begin, it->lanes);
+        return put(printer, "let %e = %s %e", it->name, it->number == WARP_BALLOT ? "ballot" : "match", it->value);
+    case STATEMENT_BARRIER: return put(printer, "barrier of %d threads", it->lanes);
+    case STATEMENT_UNTIL: return put(printer, "for %e from 0 until %e:", it->name, it->value);
+    case STATEMENT_REPLY: return put(printer, "return %e", it->value);
+    case STATEMENT_CLEAR: return put(printer, "clear %e bytes of %b", it->value, it->buffer);
     case STATEMENT_ALLOCATE:
         return put(printer, "allocate %b : %s[%l]", it->buffer, types[it->buffer->type].name, it->buffer->shape);
     case STATEMENT_RELEASE: return put(printer, "release %b", it->buffer);
@@ -88,13 +100,17 @@ void program_print(const struct program *program, struct text *text) {
     for (int i = 0; i < program->buffers.count; i++) {
         const struct buffer *buffer = program->buffers.items[i];
         if (buffer->kind != BUFFER_ALLOCATED)
-            put(&printer, "%s %b : %s[%l], strides [%l]\n", buffer->kind == BUFFER_ARGUMENT ? "argument" : "constant",
+            put(&printer, "%s %b : %s[%l], strides [%l]\n", buffer->kind == BUFFER_ARGUMENT ? "argument" : buffer->kind == BUFFER_SHARED ? "shared" : "constant",
                 buffer, types[buffer->type].name, buffer->shape, buffer->strides);
     }
     for (int i = 0; i < program->kernels.count; i++) {
         const struct kernel *kernel = program->kernels.items[i];
         put(&printer, "kernel %d: # %s\n", kernel->id, kernel->purpose);
-        if (kernel->spread != SPREAD_NONE)
+        for (int k = 0; k < kernel->aligned.count; k++)
+            put(&printer, "    # aligned to %d: %e\n", kernel->aligned.items[k].bytes, kernel->aligned.items[k].load);
+        if (kernel->spread == SPREAD_GRID)
+            put(&printer, "    # block %e of %e, thread %e of %d\n", kernel->first, kernel->units, kernel->thread, kernel->threads);
+        else if (kernel->spread != SPREAD_NONE)
             put(&printer, "    # units %e to %e of %e\n", kernel->first, kernel->last, kernel->units);
         print_block(&printer, kernel->body, 1);
     }

@@ -6,5 +6,7 @@
 #define WRONG_TYPE(type) "argument '%s' has type " type ", but must have %s"
 #define WRONG_RANK(rank) "argument '%s' has rank " rank ", but must have %d"
 #define WRONG_SIZE(size) "argument '%s' has size " size " along axis %d, but must have " size
+#define NOT_ON_GPU "argument '%s' is on the CPU, but the call runs on a GPU"
+#define NOT_ON_CPU "argument '%s' is a number, which must be on the CPU"
 
 #endif

@@ -47,6 +47,10 @@ static inline lx_type part_type(lx_type type) {
     return type == LX_C64 ? LX_F32 : LX_F64;
 }
 
+static inline int alignment_of_type(lx_type type) {
+    return types[is_complex(type) ? part_type(type) : type].size;
+}
+
 /* The integer type of 1, 2, 4 or 8 bytes. */
 static inline lx_type integer_type(int size, bool with_sign) {
     return (lx_type)((with_sign ? LX_I8 : LX_U8) + __builtin_ctz((unsigned)size));

@@ -19,6 +19,8 @@ struct plan {
     bool skip_passes;   /* run only what lowering cannot do without */
     bool force_threads; /* splits even tiny loops between threads, for tests */
     int vector_bytes;   /* of the target */
+    lx_device device;
+    bool float_atomics; /* on a GPU, add.at may add floats in any order */
     struct text *trace; /* if not NULL, gets the IR after each pass */
 };
 

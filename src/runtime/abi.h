@@ -19,6 +19,16 @@ enum launch_mode {
     LAUNCH_SHARES, /* each call walks all of the input, so make one call per thread */
 };
 
+/* A kernel for a GPU. Its parameters are the number of its first block, the address of a word for its reply, and then
+ * its captures, of 8 bytes each. */
+struct grid {
+    int64_t kernel, kernels; /* its number, and how many its module has */
+    int64_t captures, threads, waits;
+};
+
+#define GRID_KERNEL_NAME "kernel_%d"
+enum { GRID_ALIGNMENT = 16 }; /* of allocated memory, and the widest access that a kernel makes */
+
 /* Every integer is 64 bits wide, so that generated code has one calling convention. A function that returns a status
  * has set the call's message if that is not LX_OK. */
 struct runtime {
@@ -42,6 +52,10 @@ struct runtime {
      * it. The entry gives results last; the runtime copies any that the caller wants in its own memory. */
     int64_t (*give)(struct call *call, int64_t result, int64_t type, int64_t flags, int64_t rank, const int64_t *layout,
                     void *data, void *memory, int64_t base);
+    /* In a call on a GPU, allocated memory is the GPU's, and these two take the place of launch and sort. They queue
+     * work; if that fails, so does the call, once the entry returns. The first gives the reply if the grid waits. */
+    int64_t (*launch_grid)(struct call *call, const char *ptx, const struct grid *grid, int64_t *captures, int64_t blocks);
+    void (*clear)(struct call *call, void *memory, int64_t bytes);
 };
 
 /* The part of a call that generated code reads. */
@@ -49,7 +63,7 @@ struct call {
     const struct runtime *runtime;
     const lx_array *arguments;
     int64_t status;      /* why allocate failed */
-    int64_t overlapping; /* whether the bytes of a written argument may meet another argument's, or each other */
+    int64_t overlapping; /* whether the bytes of a written argument may meet another argument's, or each other; or on a GPU, whether any elements are not aligned */
 };
 
 #endif

@@ -8,8 +8,8 @@ const char *descriptor_fault(const lx_array *array) {
     int64_t count = count_elements(array->rank, array->shape);
     if (count < 0)
         return "argument {} has a negative size, or more than 2^48 elements";
-    if (array->device != LX_CPU)
-        return "argument {} is not on the CPU";
+    if ((unsigned)array->device > LX_CUDA)
+        return "argument {} is on an unknown device";
     return count && !array->data ? "argument {} has no data" : NULL;
 }
 
@@ -25,4 +25,15 @@ bool arguments_overlap(const struct signature *signature, const lx_array *argume
                 return true;
     }
     return false;
+}
+
+bool arguments_aligned(const struct signature *signature, const lx_array *arguments) {
+    for (const lx_array *array = arguments; array < arguments + signature->parameter_count; array++) {
+        uint64_t bits = (uintptr_t)array->data;
+        for (int axis = 0; axis < array->rank; axis++)
+            bits |= (uint64_t)array->strides[axis];
+        if (array->device == LX_CUDA && bits % (uint64_t)alignment_of_type(array->type))
+            return false;
+    }
+    return true;
 }

@@ -17,7 +17,10 @@ static struct invocation *invocation_of(struct call *call) {
 }
 
 lx_status invocation_fail(struct invocation *invocation, lx_status status, const char *format, const int64_t *values) {
-    message_format(thread_message(), MESSAGE_SIZE, format, values);
+    if (invocation->session && invocation->session->status)
+        status = invocation->session->status; /* the cause of whatever went wrong after it */
+    else
+        message_format(thread_message(), MESSAGE_SIZE, format, values);
     invocation->failed = true;
     invocation->call.status = status;
     return status;
@@ -28,7 +31,8 @@ static int64_t fail_call(struct call *call, int64_t status, const char *format, 
 }
 
 static void *allocate_bytes(struct invocation *invocation, int64_t bytes) {
-    struct block *block = block_create(invocation->host, (size_t)bytes);
+    struct session *session = invocation->session;
+    struct block *block = session ? session_allocate(session, bytes) : block_create(invocation->host, (size_t)bytes);
     if (!block) {
         invocation_fail(invocation, LX_MEMORY_ERROR, "unable to allocate {} bytes for an array", &bytes);
         return NULL;
@@ -37,7 +41,16 @@ static void *allocate_bytes(struct invocation *invocation, int64_t bytes) {
     if (block->next)
         block->next->previous = block;
     invocation->blocks = block;
-    return block_data(block);
+    return session ? device_data(block) : block_data(block);
+}
+
+static struct block *find_block(const struct invocation *invocation, void *memory) {
+    if (!invocation->session)
+        return block_of(memory);
+    struct block *block = invocation->blocks;
+    while (device_data(block) != memory)
+        block = block->next;
+    return block;
 }
 
 static bool meets_an_argument(const struct invocation *invocation, const lx_array *result) {
@@ -56,7 +69,8 @@ static void *allocate(struct call *call, int64_t item_size, int64_t rank, const 
     }
     if (result >= 0 && invocation->caller_owns_any) {
         const lx_array *owned = &invocation->results[result];
-        if (owned->capacity && count * item_size <= owned->capacity && !meets_an_argument(invocation, owned))
+        bool aligned = !invocation->session || (uintptr_t)owned->data % GRID_ALIGNMENT == 0;
+        if (owned->capacity && count * item_size <= owned->capacity && aligned && !meets_an_argument(invocation, owned))
             return owned->data;
     }
     return allocate_bytes(invocation, count * item_size);
@@ -75,7 +89,7 @@ static void release(struct call *call, void *memory) {
     struct invocation *invocation = invocation_of(call);
     if (!memory || is_callers(invocation, memory))
         return;
-    struct block *block = block_of(memory);
+    struct block *block = find_block(invocation, memory);
     *(block->previous ? &block->previous->next : &invocation->blocks) = block->next;
     if (block->next)
         block->next->previous = block->previous;
@@ -99,8 +113,8 @@ static int64_t sort(struct call *call, int64_t type, const void *keys, void *out
 }
 
 /* Until the call returns, no other thread knows the block. */
-static struct block *hold(void *memory) {
-    struct block *block = block_of(memory);
+static struct block *hold(const struct invocation *invocation, void *memory) {
+    struct block *block = find_block(invocation, memory);
     int_fast64_t holders = atomic_load_explicit(&block->holders, memory_order_relaxed);
     atomic_store_explicit(&block->holders, holders + 1, memory_order_relaxed);
     return block;
@@ -112,7 +126,7 @@ static int64_t give(struct call *call, int64_t number, int64_t type, int64_t fla
     lx_array *result = &invocation->results[number];
     result->type = (lx_type)type;
     result->rank = (int32_t)rank;
-    result->device = LX_CPU;
+    result->device = memory || result->capacity ? invocation->device : call->arguments[base].device;
     result->flags = memory ? (uint32_t)flags & ~(uint32_t)LX_VIEW : (uint32_t)flags | LX_VIEW;
     result->base = memory ? -1 : base;
     for (int64_t axis = 0; axis < rank; axis++) {
@@ -121,14 +135,30 @@ static int64_t give(struct call *call, int64_t number, int64_t type, int64_t fla
     }
     *(result->capacity ? &invocation->given[number] : &result->data) = data;
     struct block *replaced = result->owner;
-    result->owner = memory && !is_callers(invocation, memory) ? hold(memory) : NULL;
+    result->owner = memory && !is_callers(invocation, memory) ? hold(invocation, memory) : NULL;
     if (replaced)
         block_release(replaced);
     return LX_OK;
 }
 
+static int64_t launch_grid(struct call *call, const char *ptx, const struct grid *grid, int64_t *captures, int64_t blocks) {
+    invocation_of(call)->launches += blocks > 0;
+    return session_launch(invocation_of(call)->session, ptx, grid, captures, blocks);
+}
+
+static void clear(struct call *call, void *memory, int64_t bytes) {
+    session_clear(invocation_of(call)->session, memory, bytes);
+}
+
 static const struct runtime services = {
-    .allocate = allocate, .release = release, .launch = launch, .fail = fail_call, .sort = sort, .give = give};
+    .allocate = allocate, .release = release, .launch = launch, .fail = fail_call, .sort = sort, .give = give, .launch_grid = launch_grid, .clear = clear};
+
+static void pack(const struct invocation *invocation, const lx_array *layout, const void *from, void *to) {
+    if (invocation->session)
+        session_pack(invocation->session, layout, from, to);
+    else
+        array_pack(layout, from, to);
+}
 
 static bool is_in_place(const struct invocation *invocation, int number) {
     const lx_array *result = &invocation->results[number];
@@ -147,10 +177,10 @@ static lx_status set_aside(struct invocation *invocation, int number) {
     void *copy = allocate_bytes(invocation, array_bytes(result));
     if (!copy)
         return LX_MEMORY_ERROR;
-    array_pack(result, *data, copy);
+    pack(invocation, result, *data, copy);
     array_set_contiguous(result);
     *data = copy;
-    result->owner = hold(copy);
+    result->owner = hold(invocation, copy);
     return LX_OK;
 }
 
@@ -168,7 +198,7 @@ static lx_status deliver(struct invocation *invocation) {
         if (!result->capacity)
             continue;
         if (!is_in_place(invocation, i))
-            array_pack(result, invocation->given[i], result->data);
+            pack(invocation, result, invocation->given[i], result->data);
         array_set_contiguous(result);
         block_release(result->owner);
         result->owner = NULL;
@@ -207,7 +237,29 @@ RARE static lx_status clean_up(struct invocation *invocation, lx_status status) 
     return status;
 }
 
+RARE static lx_status run_on_gpu(struct invocation *invocation, entry_function *entry) {
+    invocation->session->owner = (const void *)entry;
+    lx_status status = invocation->caller_owns_any ? run_into_callers(invocation, entry) : (lx_status)entry(&invocation->call);
+    return clean_up(invocation, invocation->session->status ? invocation->session->status : status);
+}
+
+lx_status invocation_enter_gpu(struct invocation *invocation, struct session *session) {
+    *session = (struct session){.stream = invocation->host ? invocation->host->stream : NULL};
+    invocation->session = session;
+    for (int i = 0; i < invocation->argument_count; i++) {
+        const lx_array *argument = &invocation->call.arguments[i];
+        if (argument->device == LX_CUDA && array_bytes(argument))
+            session_locate(session, argument->data, "argument", i);
+    }
+    for (int i = 0; i < invocation->result_count; i++)
+        if (invocation->results[i].capacity)
+            session_locate(session, invocation->results[i].data, "result", i);
+    return session_enter(session);
+}
+
 lx_status invocation_run(struct invocation *invocation, entry_function *entry) {
+    if (invocation->session)
+        return run_on_gpu(invocation, entry);
     lx_status status =
         invocation->caller_owns_any ? run_into_callers(invocation, entry) : (lx_status)entry(&invocation->call);
     return invocation->blocks || invocation->launches ? clean_up(invocation, status) : status;
@@ -218,8 +270,10 @@ RARE static lx_status check_arguments(struct invocation *invocation, const struc
         const char *fault = descriptor_fault(&invocation->call.arguments[i]);
         if (fault)
             return invocation_fail(invocation, LX_VALUE_ERROR, fault, (int64_t[]){i});
+        if (invocation->call.arguments[i].device == LX_CUDA)
+            invocation->device = LX_CUDA;
     }
-    invocation->call.overlapping = arguments_overlap(signature, invocation->call.arguments);
+    invocation->call.overlapping = arguments_overlap(signature, invocation->call.arguments) || (invocation->device && !arguments_aligned(signature, invocation->call.arguments));
     return LX_OK;
 }
 
@@ -243,10 +297,7 @@ lx_status invocation_begin(struct invocation *invocation, const struct signature
                                       results,
                                       host,
                                       false,
-                                      false,
-                                      NULL,
-                                      NULL,
-                                      0};
+false, (lx_device)signature->device, NULL, NULL, 0, NULL};
     int64_t capacities = 0;
     for (int i = 0; i < signature->result_count; i++) {
         results[i].owner = NULL;

@@ -4,16 +4,11 @@
 
 #include <string.h>
 
-/* The bytes [low, high). */
-struct span {
-    uintptr_t low, high;
-};
-
 static uint64_t magnitude(int64_t value) {
     return value < 0 ? -(uint64_t)value : (uint64_t)value;
 }
 
-static struct span span_of(const lx_array *array) {
+struct span array_span(const lx_array *array) {
     struct span span = {(uintptr_t)array->data, (uintptr_t)array->data + (uintptr_t)types[array->type].size};
     for (int axis = 0; axis < array->rank; axis++) {
         if (array->shape[axis] == 0)
@@ -49,7 +44,7 @@ static bool interleave(const lx_array *a, const lx_array *b, uint64_t distance, 
 }
 
 bool arrays_meet(const lx_array *a, const lx_array *b) {
-    struct span first = span_of(a), second = span_of(b);
+    struct span first = array_span(a), second = array_span(b);
     if (!spans_meet(first, second))
         return false;
     if (second.low < first.low)
@@ -58,7 +53,7 @@ bool arrays_meet(const lx_array *a, const lx_array *b) {
 }
 
 bool array_meets_bytes(const lx_array *array, const void *start, int64_t bytes) {
-    return spans_meet(span_of(array), (struct span){(uintptr_t)start, (uintptr_t)start + (uintptr_t)bytes});
+    return spans_meet(array_span(array), (struct span){(uintptr_t)start, (uintptr_t)start + (uintptr_t)bytes});
 }
 
 /* It does not if each stride steps past all that the smaller strides reach. */

@@ -5,6 +5,13 @@
 #include <lazix/array.h>
 #include <stdbool.h>
 
+/* The bytes [low, high). */
+struct span {
+    uintptr_t low, high;
+};
+
+struct span array_span(const lx_array *array);
+
 /* Each of these may answer true when it cannot tell, but never false when bytes are shared. */
 bool arrays_meet(const lx_array *a, const lx_array *b);
 bool array_meets_bytes(const lx_array *array, const void *start, int64_t bytes);

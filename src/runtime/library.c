@@ -8,24 +8,35 @@
 
 _Static_assert(ABI_VERSION == 1, "the names of the entry points must change with the version");
 
-lx_status run_precompiled(const struct library_function *function, const lx_array *arguments, lx_array *results,
-                          const lx_host *host) {
-    struct invocation invocation;
-    lx_status status = invocation_begin(&invocation, &function->signature, arguments, results, host);
-    if (status)
-        return status;
+static inline lx_status run_versions(const struct library_function *function, struct invocation *invocation) {
     int64_t level = processor_level();
     for (int64_t i = 0; i < function->version_count; i++) {
         if (function->versions[i].level > level)
             continue;
-        status = invocation_run(&invocation, function->versions[i].entry);
-        if (status != LX_MISMATCH || invocation.failed)
+        lx_status status = invocation_run(invocation, function->versions[i].entry);
+        if (status != LX_MISMATCH || invocation->failed)
             return status == LX_MISMATCH ? LX_VALUE_ERROR : status;
     }
-    return invocation_fail(&invocation, LX_VALUE_ERROR,
-                           "the library has no code for these arguments: a size, stride or number that decided how the "
+    return invocation_fail(invocation, LX_VALUE_ERROR,
+ "the library has no code for these arguments: a size, stride or number that decided how the "
                            "function was built is not as it was then",
                            NULL);
+}
+
+lx_status run_precompiled(const struct library_function *function, const lx_array *arguments, lx_array *results,
+                          const lx_host *host) {
+    struct invocation invocation;
+    struct session session;
+    lx_status status = invocation_begin(&invocation, &function->signature, arguments, results, host);
+    if (status || invocation.device == LX_CPU)
+        return status ? status : run_versions(function, &invocation);
+    if (function->signature.device == LX_CPU)
+        return invocation_fail(&invocation, LX_VALUE_ERROR, "an argument is on a GPU, but the library was compiled for the CPU", NULL);
+    if ((status = invocation_enter_gpu(&invocation, &session)))
+        return status;
+    status = run_versions(function, &invocation);
+    session_leave(&session);
+    return status;
 }
 
 static void copy_descriptor(lx_array *to, const lx_array *from) {
@@ -72,7 +83,7 @@ void lazix_abi1_release(void *owner) {
 }
 
 size_t lazix_abi1_release_pool(void) {
-    return memory_release_pool();
+    return memory_release_pool() + cuda_release_pools();
 }
 
 void lazix_abi1_describe(lx_array *array, void *data, lx_type type, int rank, const int64_t *shape) {

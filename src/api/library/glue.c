@@ -22,6 +22,7 @@ const struct service library_services[SERVICE_COUNT] = {
 struct glue {
     struct text text, constants;
     int constant_count;
+    lx_device device;
     struct member member;
 };
 
@@ -62,8 +63,8 @@ static void table_print(struct glue *glue, const struct exported *exported, stru
         text_print(&glue->text, "declare hidden i64 @%s(ptr)\n", version.symbol);
         text_print(&versions, "%s%%version {ptr @%s, i64 %d}", i ? ", " : "", version.symbol, version.level);
     }
-    text_print(table, "%%function {%s, i32 %d, i32 %d", string_constant(glue, function->signature.written),
-               function->signature.parameter_count, function->signature.result_count);
+    text_print(table, "%%function {%s, i32 %d, i32 %d, i64 %d", string_constant(glue, function->signature.written),
+               function->signature.parameter_count, function->signature.result_count, glue->device);
     text_print(table, ", %s", string_constant(glue, function->name));
     text_print(table, ", %s", list_constant(glue, "ptr", function->signature.parameter_count, names));
     text_print(table, ", %s", bytes_constant(glue, by_value, (size_t)function->signature.parameter_count));
@@ -119,11 +120,11 @@ static void service_print(struct glue *glue, const char *prefix, const struct se
 
 void compile_glue(struct contents *contents) {
     struct text empty = {.arena = contents->arena}, tables = empty, object = empty;
-    struct glue glue = {.text = empty, .constants = empty};
+    struct glue glue = {.text = empty, .constants = empty, .device = contents->options->device};
     int count = contents->functions.count;
     text_print(&glue.text,
                "%%version = type {ptr, i64}\n"
-               "%%function = type {ptr, i32, i32, ptr, ptr, ptr, i64, ptr}\n"
+               "%%function = type {ptr, i32, i32, i64, ptr, ptr, ptr, i64, ptr}\n"
                "declare hidden i32 @lazix_abi%d_call(ptr, ptr, ptr)\n",
                ABI_VERSION);
     for (int i = 0; i < count; i++) {

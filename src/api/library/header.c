@@ -1,5 +1,5 @@
 /* STEM.h */
-#include "api/embedded.h"
+#include "base/embedded.h"
 #include "api/library/contents.h"
 #include "ir/print.h"
 

@@ -54,6 +54,7 @@ static void compile_version(void *closure) {
     struct target target = contents->target;
     target.cpu = contents->dispatches ? x86_levels[compiler->level] : target.cpu;
     struct plan plan = function_plan(exported->function, compiler->kind, compiler->examples, target);
+    plan.device = contents->options->device;
     struct graph *graph = optimize(function_graph(exported->function, &compiler->scratch), &plan);
     if (compiler->kind != VERSION_SPECIAL) {
         struct forcing forcing = {.outcomes = compiler->outcomes};

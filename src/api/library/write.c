@@ -1,5 +1,5 @@
 /* Puts a library together, and writes its three files. */
-#include "api/embedded.h"
+#include "base/embedded.h"
 #include "api/library/contents.h"
 #include "base/file.h"
 
@@ -47,9 +47,9 @@ static void choose_target(struct contents *contents, const struct architecture *
     bool native = cpu && !strcmp(cpu, "native");
     if (native && strcmp(architecture->name, OWN_ARCHITECTURE) != 0)
         fail(LX_VALUE_ERROR, "the processor 'native' is not an %s", architecture->name);
-    if (contents->options->device != LX_CPU)
-        fail(LX_UNSUPPORTED, "libraries can be compiled only for the CPU");
-    contents->dispatches = !cpu && architecture->has_levels;
+    if ((unsigned)contents->options->device > LX_CUDA)
+        fail(LX_VALUE_ERROR, "unknown device %d", contents->options->device);
+    contents->dispatches = !cpu && contents->options->device == LX_CPU && architecture->has_levels;
     if (!native)
         contents->target = (struct target){arena_format(contents->arena, "%s-unknown-linux-gnu", architecture->name),
                                            cpu ? cpu : architecture->baseline};

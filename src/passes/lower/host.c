@@ -30,6 +30,7 @@ struct statement *emit(struct lowering *lowering, struct statement model) {
 struct buffer *add_buffer(struct lowering *lowering, enum buffer_kind kind, lx_type type, struct exprs shape) {
     struct buffer *buffer = NEW(lowering->arena, struct buffer, 1);
     *buffer = (struct buffer){kind, lowering->program->buffers.count, type, shape, .result = -1};
+    buffer->device = lowering->speculation->plan->device;
     buffer->strides = contiguous_strides(lowering->pool, shape, types[type].size);
     PUSH(lowering->arena, lowering->program->buffers, buffer);
     return buffer;

@@ -120,7 +120,10 @@ struct program *lower(struct graph *optimized, const struct plan *plan) {
     run_pending_checks(&lowering);
     append(arena, &program->body, lowering.gives);
     release_buffers(&lowering);
-    schedule_launches(&lowering, program->body);
+    if (plan->device == LX_CUDA)
+        schedule_for_gpu(&speculation, program);
+    else
+        schedule_launches(&lowering, program->body);
     struct block work = program->body;
     program->body = check_arguments(&lowering, optimized);
     append(arena, &program->body, work);

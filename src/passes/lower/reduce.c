@@ -227,7 +227,7 @@ struct buffer *lower_scan(struct lowering *lowering, struct node *scan) {
     for (int i = 0; i < draft.nest.loops.count; i++)
         draft.nest.loops.items[i].ordered = draft.nest.loops.items[i].variable == place;
     before.items[scan->number] = expr_offset(place, -1);
-    if (is_value(width, 1) && !is_constant(place))
+    if ((is_value(width, 1) || lowering->speculation->plan->device == LX_CUDA) && !is_constant(place))
         value = fold_from_first(scan->op, ORDER_RUNNING, place, expr_int(pool, 0), extent_of(place), value);
     else
         value = expr_if(expr_less(place, expr_int(pool, 1)), value,

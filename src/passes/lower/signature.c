@@ -40,6 +40,11 @@ static void check_type(struct lowering *lowering, struct block *block, const str
             arena_format(pool->arena, WRONG_TYPE("{t}"), name, types[parameter->type].numpy_name), type, type);
     require(lowering, block, expr_equal(rank, expr_int(pool, parameter->shape.count)), LX_VALUE_ERROR,
             arena_format(pool->arena, WRONG_RANK("{}"), name, parameter->shape.count), rank, rank);
+    struct expr *device = field(pool, parameter->number, offsetof(lx_array, device));
+    bool is_number = is_host_number(lowering->program, parameter->number);
+    if (lowering->program->device == LX_CUDA)
+        require(lowering, block, expr_equal(device, expr_int(pool, is_number ? LX_CPU : LX_CUDA)), LX_VALUE_ERROR,
+                arena_format(pool->arena, is_number ? NOT_ON_CPU : NOT_ON_GPU, name), NULL, NULL);
 }
 
 static void check_sizes(struct lowering *lowering, struct block *block, const struct node *parameter) {

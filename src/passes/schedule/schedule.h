@@ -6,6 +6,8 @@
 
 /* Sets the body, spread, units and work of a kernel. */
 void schedule_for_cpu(struct speculation *speculation, struct kernel *kernel);
+/* gpu/: rewrites a whole program, whose kernels are not yet scheduled or numbered. */
+void schedule_for_gpu(struct speculation *speculation, struct program *program);
 
 /* normalize.c: splits loops whose variable is taken apart by // and %, puts the loops in the memory order of the
  * stores, and joins neighbours that step through memory as one. */
@@ -20,6 +22,9 @@ struct nest unroll_tiny_loops(struct nest nest);
 /* Writes out a run of rows of a transposing nest, so that a square of it moves through registers. Returns the side of
  * that square, or 0. */
 int block_transposition(struct speculation *speculation, struct nest *nest);
+
+/* The offsets that a nest touches, each as the load of what is there. Those of its stores come last. */
+struct exprs nest_accesses(struct pool *pool, const struct nest *nest);
 
 /* lanes.c */
 /* Whether running a point of the nest twice does no harm. */

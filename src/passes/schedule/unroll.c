@@ -28,8 +28,7 @@ static bool can_write_out(const struct nest *nest, const struct loop *loop) {
            !(nest->owner && expr_contains(nest->owner, loop->variable));
 }
 
-/* The offsets that a nest touches, each as the load of what is there. */
-static struct exprs accesses(struct pool *pool, const struct nest *nest) {
+struct exprs nest_accesses(struct pool *pool, const struct nest *nest) {
     struct exprs all = exprs_loads(pool, nest_exprs(pool, nest));
     for (int i = 0; i < nest->stores.count; i++) {
         struct buffer part = *nest->stores.items[i].buffer;
@@ -54,7 +53,7 @@ static bool find_branch(struct expr *part, void *closure) {
 static bool is_short_row(struct pool *pool, const struct nest *nest) {
     const struct loop *outer = &nest->loops.items[nest->loops.count - 2];
     struct expr *variable = nest->loops.items[nest->loops.count - 1].variable, *unbranched = variable;
-    struct exprs all = accesses(pool, nest);
+    struct exprs all = nest_accesses(pool, nest);
     bool scattered = outer->walk != WALK_RANGE || outer->ordered;
     for (int i = 0; i < all.count; i++) {
         if (expr_contains(all.items[i], variable) && step_of(all.items[i], variable) != 1)

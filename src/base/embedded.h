@@ -1,6 +1,6 @@
 /* Files that the build puts into the library: see cmake/Embed.cmake. */
-#ifndef LAZIX_API_EMBEDDED_H
-#define LAZIX_API_EMBEDDED_H
+#ifndef LAZIX_BASE_EMBEDDED_H
+#define LAZIX_BASE_EMBEDDED_H
 
 #include <stddef.h>
 
@@ -16,5 +16,7 @@ extern const char build_identity[];
 extern const struct embedded array_header;
 /* The runtime as one object file. Empty if the build had no compiler for the architecture. */
 extern const struct embedded runtime_x86_64, runtime_aarch64;
+/* NVIDIA's mathematical functions, as bitcode. Empty if the build had no CUDA toolkit. */
+extern const struct embedded libdevice;
 
 #endif

@@ -1,0 +1,54 @@
+/* Moving arrays between the host and a GPU, and ordering streams. */
+#include "base/fail.h"
+#include "runtime/call.h"
+#include "runtime/layout.h"
+#include "runtime/memory.h"
+
+#include <lazix/lazix.h>
+
+static lx_status enter_for(const lx_array *array, const lx_host *host, struct session *session) {
+    struct invocation invocation;
+    lx_status status = invocation_begin(&invocation, &(struct signature){"r", 1, 0, LX_CUDA}, array, NULL, host);
+    return status ? status : invocation_enter_gpu(&invocation, session);
+}
+
+lx_status lx_copy(lx_context *context, const lx_array *array, lx_device device, lx_array *copy, const lx_host *host) {
+    (void)context;
+    struct session session;
+    copy->owner = NULL;
+    if ((unsigned)device > LX_CUDA || device == array->device)
+        return report(LX_VALUE_ERROR, "lx_copy copies from the CPU to a GPU, or back");
+    lx_status status = enter_for(array, host, &session);
+    if (status)
+        return status;
+    struct span span = array_span(array);
+    int64_t bytes = (int64_t)(span.high - span.low);
+    struct block *block = device == LX_CUDA ? session_allocate(&session, bytes) : block_create(host, (size_t)bytes);
+    char *start = !block ? NULL : device == LX_CUDA ? device_data(block) : block_data(block);
+    if (block)
+        session_copy(&session, start, (void *)span.low, bytes);
+    session_wait(&session);
+    status = session_leave(&session);
+    if (status || !block) {
+        block_release(block);
+        return status ? status : report(LX_MEMORY_ERROR, "unable to allocate %lld bytes for an array", (long long)bytes);
+    }
+    *copy = *array;
+    copy->data = bytes ? start + ((uintptr_t)array->data - span.low) : start;
+    copy->device = device;
+    copy->flags &= ~(uint32_t)LX_VIEW;
+    copy->base = -1;
+    copy->capacity = 0;
+    copy->owner = block;
+    return LX_OK;
+}
+
+lx_status lx_share_with_stream(lx_context *context, const lx_array *array, const lx_host *host, void *stream) {
+    (void)context;
+    struct session session;
+    lx_status status = enter_for(array, host, &session);
+    if (status)
+        return status;
+    session_precede(&session, stream);
+    return session_leave(&session);
+}
