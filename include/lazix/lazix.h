@@ -26,7 +26,8 @@ const char *lx_version(void);
 lx_context *lx_context_create(void);
 void lx_context_destroy(lx_context *context);
 /* Sets an option for later compilations: "cpu" (an LLVM processor name), "passes" ("on" or "off"),
- * "device" ("cuda" to use a GPU even when no argument is on one, or "cpu"), and "atomics" ("on" lets add.at on a GPU add floats in any order, or "off"). */
+ * "device" ("cuda" to use a GPU even when no argument is on one, or "cpu"), and "atomics" ("on" lets add.at on a GPU
+ * add floats in any order, or "off"). */
 lx_status lx_context_set(lx_context *context, const char *option, const char *value);
 /* Why the calling thread's last call failed. */
 const char *lx_message(lx_context *context);

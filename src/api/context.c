@@ -72,11 +72,13 @@ static lx_status set_option(struct options *options, const char *option, const c
         if (strcmp(option, switches[i].name) != 0)
             continue;
         if (strcmp(value, switches[i].unset) != 0 && strcmp(value, switches[i].set) != 0)
-            return report(LX_VALUE_ERROR, "the option '%s' is '%s' or '%s', not '%s'", option, switches[i].unset, switches[i].set, value);
+            return report(LX_VALUE_ERROR, "the option '%s' is '%s' or '%s', not '%s'", option, switches[i].unset,
+                          switches[i].set, value);
         *switches[i].flag = !strcmp(value, switches[i].set);
         return LX_OK;
     }
-    return report(LX_VALUE_ERROR, "unknown option '%s': the options are 'cpu', 'passes', 'device' and 'atomics'", option);
+    return report(LX_VALUE_ERROR, "unknown option '%s': the options are 'cpu', 'passes', 'device' and 'atomics'",
+                  option);
 }
 
 lx_context *lx_context_create(void) {

@@ -31,7 +31,8 @@ lx_status lx_copy(lx_context *context, const lx_array *array, lx_device device, 
     status = session_leave(&session);
     if (status || !block) {
         block_release(block);
-        return status ? status : report(LX_MEMORY_ERROR, "unable to allocate %lld bytes for an array", (long long)bytes);
+        return status ? status
+                      : report(LX_MEMORY_ERROR, "unable to allocate %lld bytes for an array", (long long)bytes);
     }
     *copy = *array;
     copy->data = bytes ? start + ((uintptr_t)array->data - span.low) : start;

@@ -5,9 +5,20 @@
 
 #include <string.h>
 
-enum stage { STAGE_GRAPH, STAGE_DOT, STAGE_OPTIMIZED, STAGE_LOOPS, STAGE_EXPLAIN, STAGE_LLVM, STAGE_ASM, STAGE_PTX, STAGE_COUNT };
+enum stage {
+    STAGE_GRAPH,
+    STAGE_DOT,
+    STAGE_OPTIMIZED,
+    STAGE_LOOPS,
+    STAGE_EXPLAIN,
+    STAGE_LLVM,
+    STAGE_ASM,
+    STAGE_PTX,
+    STAGE_COUNT
+};
 
-static const char *const stage_names[STAGE_COUNT] = {"graph", "dot", "optimized", "loops", "explain", "llvm", "asm", "ptx"};
+static const char *const stage_names[STAGE_COUNT] = {"graph",   "dot",  "optimized", "loops",
+                                                     "explain", "llvm", "asm",       "ptx"};
 
 struct dump {
     const lx_function *function;
@@ -31,11 +42,13 @@ static struct plan plan_for(struct dump *dump, struct target target) {
     if (!dump->arguments)
         return function_plan(function, VERSION_SPECIAL, typical_examples(function, &dump->arena), target);
     struct invocation invocation;
-    struct signature signature = {function->signature.written, function->signature.parameter_count, 0, function->signature.device};
+    struct signature signature = {function->signature.written, function->signature.parameter_count, 0,
+                                  function->signature.device};
     lx_status status = invocation_begin(&invocation, &signature, dump->arguments, NULL, NULL);
     if (status || (status = check_examples(function, dump->arguments)))
         fail(status, "%s", thread_message());
-    struct plan plan = function_plan(function, invocation.call.overlapping ? VERSION_OVERLAPPING : VERSION_SPECIAL, dump->arguments, target);
+    struct plan plan = function_plan(function, invocation.call.overlapping ? VERSION_OVERLAPPING : VERSION_SPECIAL,
+                                     dump->arguments, target);
     plan.device = invocation.device;
     return plan;
 }
@@ -57,7 +70,11 @@ static void print_compiled(struct dump *dump, enum stage stage, struct graph *gr
     else if (stage == STAGE_LOOPS)
         program_print(program, text);
     else
-        generate_code(program, target, stage == STAGE_LLVM ? CODE_LLVM : stage == STAGE_PTX ? CODE_PTX : CODE_ASSEMBLY, text);
+        generate_code(program, target,
+                      stage == STAGE_LLVM  ? CODE_LLVM
+                      : stage == STAGE_PTX ? CODE_PTX
+                                           : CODE_ASSEMBLY,
+                      text);
 }
 
 static void print_stage(void *closure) {

@@ -64,12 +64,12 @@ void lx_function_destroy(lx_function *function) {
         return;
     enter_compiler(NULL);
     for (int device = 0; device < DEVICES; device++)
-    for (int kind = 0; kind < VERSION_KINDS; kind++)
-        for (const struct version *version = function->versions[device][kind]; version; version = version->next) {
-            if (device != LX_CPU)
-                cuda_forget((const void *)version->entry);
-            unload_code(version->code);
-        }
+        for (int kind = 0; kind < VERSION_KINDS; kind++)
+            for (const struct version *version = function->versions[device][kind]; version; version = version->next) {
+                if (device != LX_CPU)
+                    cuda_forget((const void *)version->entry);
+                unload_code(version->code);
+            }
     leave_compiler(NULL);
     pthread_mutex_destroy(&function->lock);
     arena_free(&function->arena);
@@ -122,5 +122,7 @@ struct plan function_plan(const lx_function *function, enum version_kind kind, c
                          .examples = examples,
                          .skip_passes = function->options.skip_passes,
                          .force_threads = runtime_settings()->force_threads,
-                         .vector_bytes = target_vector_bytes(target), .device = (lx_device)function->signature.device, .float_atomics = function->options.float_atomics};
+                         .vector_bytes = target_vector_bytes(target),
+                         .device = (lx_device)function->signature.device,
+                         .float_atomics = function->options.float_atomics};
 }

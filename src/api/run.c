@@ -18,7 +18,8 @@ static bool are_large(const lx_function *function, const lx_array *arguments) {
 
 static bool has_room_for_special(const lx_function *function, const struct invocation *invocation) {
     bool large = are_large(function, invocation->call.arguments);
-    return atomic_load_explicit(&function->special_count[invocation->device][large], memory_order_relaxed) < most_special[large];
+    return atomic_load_explicit(&function->special_count[invocation->device][large], memory_order_relaxed) <
+           most_special[large];
 }
 
 struct addition {
@@ -64,8 +65,8 @@ static bool is_settled(const struct invocation *invocation, lx_status status) {
 static inline lx_status try_versions(const lx_function *function, enum version_kind kind,
                                      struct invocation *invocation) {
     lx_status status = LX_MISMATCH;
-    for (const struct version *version = function->versions[invocation->device][kind]; version && !is_settled(invocation, status);
-         version = version->next)
+    for (const struct version *version = function->versions[invocation->device][kind];
+         version && !is_settled(invocation, status); version = version->next)
         status = invocation_run(invocation, version->entry);
     return status;
 }
@@ -75,9 +76,9 @@ __attribute__((noinline)) static lx_status run_or_compile(lx_function *function,
                                                           int versions_seen) {
     const lx_array *arguments = invocation->call.arguments;
     for (bool added = false;;) {
-        enum version_kind kind = invocation->call.overlapping                ? VERSION_OVERLAPPING
+        enum version_kind kind = invocation->call.overlapping                 ? VERSION_OVERLAPPING
                                  : has_room_for_special(function, invocation) ? VERSION_SPECIAL
-                                                                             : VERSION_GENERAL;
+                                                                              : VERSION_GENERAL;
         lx_status status = kind == VERSION_SPECIAL ? LX_MISMATCH : try_versions(function, kind, invocation);
         if (is_settled(invocation, status) || (status = check_examples(function, arguments)))
             return status;
@@ -93,7 +94,8 @@ __attribute__((noinline)) static lx_status run_or_compile(lx_function *function,
     }
 }
 
-__attribute__((noinline)) static lx_status run_on_gpu(lx_function *function, struct invocation *invocation, int versions_seen) {
+__attribute__((noinline)) static lx_status run_on_gpu(lx_function *function, struct invocation *invocation,
+                                                      int versions_seen) {
     struct session session;
     lx_status status = invocation_enter_gpu(invocation, &session);
     if (!status && !is_settled(invocation, status = try_versions(function, VERSION_SPECIAL, invocation)))

@@ -37,7 +37,8 @@ struct vector {
     struct exprs carried; /* of the open reductions that vary */
 };
 
-/* What a kernel takes from the host: the value of a symbol (on a GPU, of any expression), or the address of a buffer. */
+/* What a kernel takes from the host: the value of a symbol (on a GPU, of any expression), or the address of a buffer.
+ */
 struct capture {
     struct expr *symbol;
     const struct buffer *buffer;

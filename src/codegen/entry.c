@@ -146,15 +146,18 @@ static void emit_allocate(struct emitter *emitter, const struct buffer *buffer) 
 static LLVMValueRef launch_grid(struct emitter *emitter, const struct kernel *kernel, bool waits) {
     struct host *host = emitter->closure;
     const struct module *module = emitter->module;
-    struct grid grid = {kernel->id, module->program->kernels.count, module->kernels[kernel->id].captures.count, kernel->threads, waits};
+    struct grid grid = {kernel->id, module->program->kernels.count, module->kernels[kernel->id].captures.count,
+                        kernel->threads, waits};
     host->ptx = host->ptx ? host->ptx : constant_text(emitter, module->ptx);
     LLVMValueRef blocks = evaluate(emitter, kernel->units);
-    return RUNTIME(emitter->word, launch_grid, host->ptx, constant_bytes(emitter, &grid, sizeof grid, 8), host->scratch, blocks);
+    return RUNTIME(emitter->word, launch_grid, host->ptx, constant_bytes(emitter, &grid, sizeof grid, 8), host->scratch,
+                   blocks);
 }
 
 static LLVMValueRef run_kernel(struct emitter *emitter, const struct statement *statement) {
     const struct kernel *kernel = statement->kernel;
-    const struct emitted_kernel *emitted = kernel->spread == SPREAD_GRID ? &emitter->module->kernels[kernel->id] : emit_kernel(emitter->module, kernel);
+    const struct emitted_kernel *emitted =
+        kernel->spread == SPREAD_GRID ? &emitter->module->kernels[kernel->id] : emit_kernel(emitter->module, kernel);
     build_in(emitter, emitter->scope);
     for (int i = 0; i < emitted->captures.count; i++) {
         struct capture capture = emitted->captures.items[i];
@@ -237,7 +240,8 @@ static void emit_statement(struct emitter *emitter, const struct statement *stat
             emit_if(emitter, evaluate(emitter, statement->value), statement->body);
         return;
     case STATEMENT_LOOP:
-        return repeat_if_any(emitter, (struct repetition){statement->name, statement->begin, statement->end, 1, .body = emit_body, .closure = &statement->body});
+        return repeat_if_any(emitter, (struct repetition){statement->name, statement->begin, statement->end, 1,
+                                                          .body = emit_body, .closure = &statement->body});
     case STATEMENT_CLEAR: return emit_clear(emitter, statement);
     case STATEMENT_ALLOCATE: return emit_allocate(emitter, statement->buffer);
     case STATEMENT_RELEASE:
@@ -263,7 +267,10 @@ static void emit_block(struct emitter *emitter, struct block block) {
         struct scope *outer = emitter->scope;
         scope_open(emitter, SCOPE_GUARDED);
         if (statement->kind == STATEMENT_LET)
-            remember(emitter, statement->name, 1, (struct value){statement->kernel ? run_kernel(emitter, statement) : evaluate(emitter, statement->value), outer});
+            remember(
+                emitter, statement->name, 1,
+                (struct value){statement->kernel ? run_kernel(emitter, statement) : evaluate(emitter, statement->value),
+                               outer});
         else
             emit_statement(emitter, statement);
         join(emitter, scope_close(emitter));

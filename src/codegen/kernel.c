@@ -29,7 +29,8 @@ static void define(struct emitter *emitter, struct expr *name, LLVMValueRef valu
 
 static void emit_loop(struct emitter *emitter, const struct statement *statement) {
     struct expr *begin = expanded(emitter, statement->begin), *end = expanded(emitter, statement->end);
-    struct repetition steps = {statement->name, begin, end, 1, NULL, emit_kernel_block, &statement->body}, vectors = steps;
+    struct repetition steps = {statement->name, begin, end, 1, NULL, emit_kernel_block, &statement->body},
+                      vectors = steps;
     vectors.lanes = statement->lanes;
     if (statement->lanes == 1)
         return (statement->may_be_empty ? repeat_if_any : repeat)(emitter, steps);

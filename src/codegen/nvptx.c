@@ -22,8 +22,8 @@ static LLVMValueRef add_entry_point(struct emitter *emitter, const struct kernel
     for (int i = 2; i < count; i++)
         parameters[i] = emitted->captures.items[i - 2].buffer ? emitter->pointer : emitter->word;
     LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(emitter->context), parameters, (unsigned)count, false);
-    LLVMValueRef function =
-        LLVMAddFunction(emitter->module->machine->module, arena_format(emitter->pool->arena, GRID_KERNEL_NAME, kernel->id), type);
+    LLVMValueRef function = LLVMAddFunction(emitter->module->machine->module,
+                                            arena_format(emitter->pool->arena, GRID_KERNEL_NAME, kernel->id), type);
     LLVMSetFunctionCallConv(function, LLVMPTXKernelCallConv);
     add_attribute(function, "nounwind");
     add_attribute(function, "convergent");
@@ -40,8 +40,12 @@ static void return_if(struct emitter *emitter, LLVMValueRef condition) {
 static void emit_entry_point(struct module *module, const struct kernel *kernel) {
     const struct emitted_kernel *emitted = emit_kernel(module, kernel);
     LLVMContextRef context = module->machine->context;
-    struct emitter own = {module, module->program->pool, context, module->machine->builder,
-                          .word = LLVMInt64TypeInContext(context), .pointer = LLVMPointerTypeInContext(context, 0)};
+    struct emitter own = {module,
+                          module->program->pool,
+                          context,
+                          module->machine->builder,
+                          .word = LLVMInt64TypeInContext(context),
+                          .pointer = LLVMPointerTypeInContext(context, 0)};
     struct emitter *emitter = &own;
     emitter->function = add_entry_point(emitter, kernel, emitted);
     emitter->root = scope_open(emitter, SCOPE_GUARDED);
@@ -84,7 +88,8 @@ static void link_libdevice(struct machine *machine, struct arena *arena) {
     if (!libdevice.length)
         fail(LX_UNSUPPORTED, "%s on a GPU needs libdevice, and this lazix was built without the CUDA toolkit", called);
     LLVMModuleRef library;
-    LLVMMemoryBufferRef bytes = LLVMCreateMemoryBufferWithMemoryRange(libdevice.bytes, libdevice.length, "libdevice", false);
+    LLVMMemoryBufferRef bytes =
+        LLVMCreateMemoryBufferWithMemoryRange(libdevice.bytes, libdevice.length, "libdevice", false);
     if (LLVMGetBitcodeModuleInContext2(machine->context, bytes, &library))
         fail(LX_INTERNAL_ERROR, "LLVM cannot read libdevice");
     LLVMSetTarget(library, LLVMGetTarget(machine->module));
@@ -105,7 +110,8 @@ struct generation {
 static void emit_kernels(struct machine *machine, void *closure) {
     const struct generation *generation = closure;
     const struct program *program = generation->program;
-    struct module module = {machine, program, {program->pool, expand_part, machine, {0}}, .kernels = generation->kernels};
+    struct module module = {
+        machine, program, {program->pool, expand_part, machine, {0}}, .kernels = generation->kernels};
     for (int i = 0; i < program->kernels.count; i++)
         emit_entry_point(&module, program->kernels.items[i]);
     link_libdevice(machine, program->pool->arena);

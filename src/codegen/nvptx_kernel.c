@@ -33,9 +33,10 @@ static LLVMValueRef add_global(struct emitter *emitter, const struct buffer *buf
     size_t bytes = (size_t)exprs_product(emitter->pool, buffer->shape)->value * (size_t)types[buffer->type].size;
     bool shared = buffer->kind == BUFFER_SHARED;
     LLVMTypeRef type = LLVMArrayType2(integer_bits(emitter, 8, 1), bytes);
-    LLVMValueRef global =
-        LLVMAddGlobalInAddressSpace(emitter->module->machine->module, type, name, shared ? SHARED_MEMORY : GLOBAL_MEMORY);
-    LLVMSetInitializer(global, shared ? LLVMGetUndef(type) : LLVMConstStringInContext2(emitter->context, buffer->data, bytes, true));
+    LLVMValueRef global = LLVMAddGlobalInAddressSpace(emitter->module->machine->module, type, name,
+                                                      shared ? SHARED_MEMORY : GLOBAL_MEMORY);
+    LLVMSetInitializer(global, shared ? LLVMGetUndef(type)
+                                      : LLVMConstStringInContext2(emitter->context, buffer->data, bytes, true));
     LLVMSetGlobalConstant(global, !shared);
     LLVMSetLinkage(global, LLVMInternalLinkage);
     LLVMSetAlignment(global, GRID_ALIGNMENT);
@@ -56,7 +57,8 @@ void start_gpu_kernel(struct emitter *emitter) {
     add_attribute(emitter->function, "convergent");
     LLVMValueRef block = resized(emitter, nvvm(emitter, "read.ptx.sreg.ctaid.x", (struct operands){0}), emitter->word);
     bind(emitter, emitter->kernel->first, binary(emitter, LLVMAdd, LLVMGetParam(emitter->function, 1), block));
-    bind(emitter, emitter->kernel->thread, resized(emitter, nvvm(emitter, "read.ptx.sreg.tid.x", (struct operands){0}), emitter->word));
+    bind(emitter, emitter->kernel->thread,
+         resized(emitter, nvvm(emitter, "read.ptx.sreg.tid.x", (struct operands){0}), emitter->word));
 }
 
 static bool is_uniform(struct emitter *emitter, struct expr *expr) {
@@ -81,7 +83,8 @@ static bool is_uniform(struct emitter *emitter, struct expr *expr) {
 static struct value from_host(struct emitter *emitter, struct expr *expr) {
     struct value value = captured(emitter, expr, (struct capture){.symbol = expr}, emitter->word);
     build_in(emitter, value.scope);
-    value.llvm = resized(emitter, value.llvm, integer_bits(emitter, expr->type == LX_BOOL ? 1 : 8 * types[expr->type].size, 1));
+    value.llvm =
+        resized(emitter, value.llvm, integer_bits(emitter, expr->type == LX_BOOL ? 1 : 8 * types[expr->type].size, 1));
     value.llvm = narrowed(emitter, expr, reinterpret(emitter, value.llvm, llvm_type(emitter, expr->type, 1)));
     return value;
 }
@@ -155,7 +158,8 @@ static LLVMValueRef emit_atomic(struct emitter *emitter, enum op op, const struc
     LLVMValueRef value = operand(emitter, store->value), address = store_address(emitter, store);
     LLVMAtomicOrdering relaxed = LLVMAtomicOrderingMonotonic;
     if (op != OP_EQUAL)
-        return LLVMBuildAtomicRMW(emitter->builder, atomic_operation(op, store->value->type), address, value, relaxed, false);
+        return LLVMBuildAtomicRMW(emitter->builder, atomic_operation(op, store->value->type), address, value, relaxed,
+                                  false);
     LLVMValueRef outcome =
         LLVMBuildAtomicCmpXchg(emitter->builder, address, integer_like(value, 0), value, relaxed, relaxed, false);
     return LLVMBuildExtractValue(emitter->builder, outcome, 0, "");
@@ -171,7 +175,8 @@ static LLVMValueRef group_mask(struct emitter *emitter, int lanes) {
 static LLVMValueRef emit_warp(struct emitter *emitter, const struct statement *statement) {
     LLVMValueRef value = operand(emitter, statement->value), mask = group_mask(emitter, statement->lanes);
     if (statement->number != WARP_READ)
-        return nvvm(emitter, statement->number == WARP_BALLOT ? "vote.ballot.sync" : "match.any.sync.i32", OPERANDS(mask, value));
+        return nvvm(emitter, statement->number == WARP_BALLOT ? "vote.ballot.sync" : "match.any.sync.i32",
+                    OPERANDS(mask, value));
     LLVMValueRef lane = operand(emitter, expr_cast(statement->begin, LX_U32));
     LLVMValueRef segments = integer_like(lane, (WARP_LANES - statement->lanes) << 8 | (WARP_LANES - 1));
     return nvvm(emitter, "shfl.sync.idx.i32", OPERANDS(mask, value, lane, segments));

@@ -49,7 +49,8 @@ static void print_stores(const struct printer *printer, const struct statement *
 static void print_head(const struct printer *printer, const struct statement *it, int depth) {
     switch (it->kind) {
     case STATEMENT_LET:
-        return it->kernel ? put(printer, "let %e = kernel %d", it->name, it->kernel->id) : put(printer, "let %e = %e", it->name, it->value);
+        return it->kernel ? put(printer, "let %e = kernel %d", it->name, it->kernel->id)
+                          : put(printer, "let %e = %e", it->name, it->value);
     case STATEMENT_IF: return put(printer, "if %e:", it->value);
     case STATEMENT_LOOP:
         return put(printer, it->lanes > 1 ? "for %e from %e to %e, %d lanes:" : "for %e from %e to %e:", it->name,
@@ -100,7 +101,10 @@ void program_print(const struct program *program, struct text *text) {
     for (int i = 0; i < program->buffers.count; i++) {
         const struct buffer *buffer = program->buffers.items[i];
         if (buffer->kind != BUFFER_ALLOCATED)
-            put(&printer, "%s %b : %s[%l], strides [%l]\n", buffer->kind == BUFFER_ARGUMENT ? "argument" : buffer->kind == BUFFER_SHARED ? "shared" : "constant",
+            put(&printer, "%s %b : %s[%l], strides [%l]\n",
+                buffer->kind == BUFFER_ARGUMENT ? "argument"
+                : buffer->kind == BUFFER_SHARED ? "shared"
+                                                : "constant",
                 buffer, types[buffer->type].name, buffer->shape, buffer->strides);
     }
     for (int i = 0; i < program->kernels.count; i++) {
@@ -109,7 +113,8 @@ void program_print(const struct program *program, struct text *text) {
         for (int k = 0; k < kernel->aligned.count; k++)
             put(&printer, "    # aligned to %d: %e\n", kernel->aligned.items[k].bytes, kernel->aligned.items[k].load);
         if (kernel->spread == SPREAD_GRID)
-            put(&printer, "    # block %e of %e, thread %e of %d\n", kernel->first, kernel->units, kernel->thread, kernel->threads);
+            put(&printer, "    # block %e of %e, thread %e of %d\n", kernel->first, kernel->units, kernel->thread,
+                kernel->threads);
         else if (kernel->spread != SPREAD_NONE)
             put(&printer, "    # units %e to %e of %e\n", kernel->first, kernel->last, kernel->units);
         print_block(&printer, kernel->body, 1);

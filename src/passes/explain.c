@@ -53,7 +53,8 @@ static const char *plural(int count) {
 static void explain_kernel(const struct speculation *speculation, const struct kernel *kernel, struct text *text) {
     static const char *const spreads[] = {[SPREAD_NONE] = "one thread",
                                           [SPREAD_UNITS] = "threads share the loops",
-                                          [SPREAD_SHARES] = "threads share the target", [SPREAD_GRID] = "on the GPU"};
+                                          [SPREAD_SHARES] = "threads share the target",
+                                          [SPREAD_GRID] = "on the GPU"};
     int loops = count_loops(kernel->body) - (kernel->spread == SPREAD_UNITS), lanes = widest_lanes(kernel->body);
     text_print(text, "  %s: %d loop%s, %d lane%s, %s, about %.0f bytes moved\n", kernel->purpose, loops, plural(loops),
                lanes, plural(lanes), spreads[kernel->spread], bytes_moved(speculation, &kernel->nest));

@@ -54,7 +54,8 @@ struct runtime {
                     void *data, void *memory, int64_t base);
     /* In a call on a GPU, allocated memory is the GPU's, and these two take the place of launch and sort. They queue
      * work; if that fails, so does the call, once the entry returns. The first gives the reply if the grid waits. */
-    int64_t (*launch_grid)(struct call *call, const char *ptx, const struct grid *grid, int64_t *captures, int64_t blocks);
+    int64_t (*launch_grid)(struct call *call, const char *ptx, const struct grid *grid, int64_t *captures,
+                           int64_t blocks);
     void (*clear)(struct call *call, void *memory, int64_t bytes);
 };
 
@@ -63,7 +64,8 @@ struct call {
     const struct runtime *runtime;
     const lx_array *arguments;
     int64_t status;      /* why allocate failed */
-    int64_t overlapping; /* whether the bytes of a written argument may meet another argument's, or each other; or on a GPU, whether any elements are not aligned */
+    int64_t overlapping; /* whether the bytes of a written argument may meet another argument's, or each other; or on a
+                            GPU, whether any elements are not aligned */
 };
 
 #endif

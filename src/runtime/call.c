@@ -141,7 +141,8 @@ static int64_t give(struct call *call, int64_t number, int64_t type, int64_t fla
     return LX_OK;
 }
 
-static int64_t launch_grid(struct call *call, const char *ptx, const struct grid *grid, int64_t *captures, int64_t blocks) {
+static int64_t launch_grid(struct call *call, const char *ptx, const struct grid *grid, int64_t *captures,
+                           int64_t blocks) {
     invocation_of(call)->launches += blocks > 0;
     return session_launch(invocation_of(call)->session, ptx, grid, captures, blocks);
 }
@@ -150,8 +151,14 @@ static void clear(struct call *call, void *memory, int64_t bytes) {
     session_clear(invocation_of(call)->session, memory, bytes);
 }
 
-static const struct runtime services = {
-    .allocate = allocate, .release = release, .launch = launch, .fail = fail_call, .sort = sort, .give = give, .launch_grid = launch_grid, .clear = clear};
+static const struct runtime services = {.allocate = allocate,
+                                        .release = release,
+                                        .launch = launch,
+                                        .fail = fail_call,
+                                        .sort = sort,
+                                        .give = give,
+                                        .launch_grid = launch_grid,
+                                        .clear = clear};
 
 static void pack(const struct invocation *invocation, const lx_array *layout, const void *from, void *to) {
     if (invocation->session)
@@ -239,7 +246,8 @@ RARE static lx_status clean_up(struct invocation *invocation, lx_status status) 
 
 RARE static lx_status run_on_gpu(struct invocation *invocation, entry_function *entry) {
     invocation->session->owner = (const void *)entry;
-    lx_status status = invocation->caller_owns_any ? run_into_callers(invocation, entry) : (lx_status)entry(&invocation->call);
+    lx_status status =
+        invocation->caller_owns_any ? run_into_callers(invocation, entry) : (lx_status)entry(&invocation->call);
     return clean_up(invocation, invocation->session->status ? invocation->session->status : status);
 }
 
@@ -273,7 +281,8 @@ RARE static lx_status check_arguments(struct invocation *invocation, const struc
         if (invocation->call.arguments[i].device == LX_CUDA)
             invocation->device = LX_CUDA;
     }
-    invocation->call.overlapping = arguments_overlap(signature, invocation->call.arguments) || (invocation->device && !arguments_aligned(signature, invocation->call.arguments));
+    invocation->call.overlapping = arguments_overlap(signature, invocation->call.arguments) ||
+                                   (invocation->device && !arguments_aligned(signature, invocation->call.arguments));
     return LX_OK;
 }
 
@@ -297,7 +306,12 @@ lx_status invocation_begin(struct invocation *invocation, const struct signature
                                       results,
                                       host,
                                       false,
-false, (lx_device)signature->device, NULL, NULL, 0, NULL};
+                                      false,
+                                      (lx_device)signature->device,
+                                      NULL,
+                                      NULL,
+                                      0,
+                                      NULL};
     int64_t capacities = 0;
     for (int i = 0; i < signature->result_count; i++) {
         results[i].owner = NULL;

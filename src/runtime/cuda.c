@@ -112,7 +112,8 @@ static void prepare_gpu(struct session *session, struct gpu *gpu) {
                                          .device = ordinal};
     if (TRY(session, doing, retain_context(&context, device)) && TRY(session, doing, device_memory(&bytes, device)) &&
         TRY(session, doing, create_pool(&gpu->pool, &properties)) &&
-        TRY(session, doing, set_pool(gpu->pool, DRIVER_MEMPOOL_ATTR_RELEASE_THRESHOLD, &(uint64_t){bytes / POOL_SHARE})))
+        TRY(session, doing,
+            set_pool(gpu->pool, DRIVER_MEMPOOL_ATTR_RELEASE_THRESHOLD, &(uint64_t){bytes / POOL_SHARE})))
         gpu->context = context;
 }
 
@@ -189,7 +190,8 @@ void session_precede(struct session *session, void *stream) {
     void *event = NULL;
     if (!TRY(session, doing, create_event(&event, DRIVER_EVENT_DISABLE_TIMING)))
         return;
-    (void)(TRY(session, doing, record_event(event, session->stream)) && TRY(session, doing, await_event(stream, event, 0)));
+    (void)(TRY(session, doing, record_event(event, session->stream)) &&
+           TRY(session, doing, await_event(stream, event, 0)));
     driver->destroy_event(event);
 }
 
@@ -197,7 +199,8 @@ static struct module **bucket_of(const void *owner) {
     return &modules[((uintptr_t)owner * 0x9e3779b97f4a7c15U >> 32) % MODULE_BUCKETS];
 }
 
-static struct module *load_module(struct session *session, const void *owner, const char *ptx, const struct grid *grid) {
+static struct module *load_module(struct session *session, const void *owner, const char *ptx,
+                                  const struct grid *grid) {
     struct module *module = calloc(1, sizeof *module + (size_t)grid->kernels * sizeof(void *));
     if (!module) {
         stop(session, LX_MEMORY_ERROR, "out of memory");

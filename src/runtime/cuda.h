@@ -38,7 +38,8 @@ void session_wait(struct session *session);
 void session_precede(struct session *session, void *stream);
 
 /* As `launch_grid` in runtime/abi.h. */
-int64_t session_launch(struct session *session, const char *ptx, const struct grid *grid, int64_t *captures, int64_t blocks);
+int64_t session_launch(struct session *session, const char *ptx, const struct grid *grid, int64_t *captures,
+                       int64_t blocks);
 /* Unloads an owner's PTX, once the kernels that are queued have run. */
 void cuda_forget(const void *owner);
 /* Returns the memory that no array holds to the driver, and says how many bytes that was. */

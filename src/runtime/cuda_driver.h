@@ -12,7 +12,7 @@
     X(error_string, cuGetErrorString, (int error, const char **text))                                                  \
     X(get_device, cuDeviceGet, (int *device, int ordinal))                                                             \
     X(device_attribute, cuDeviceGetAttribute, (int *value, int attribute, int device))                                 \
-    X(device_memory, cuDeviceTotalMem_v2, (size_t * bytes, int device))                                                \
+    X(device_memory, cuDeviceTotalMem_v2, (size_t *bytes, int device))                                                 \
     X(retain_context, cuDevicePrimaryCtxRetain, (void **context, int device))                                          \
     X(push_context, cuCtxPushCurrent_v2, (void *context))                                                              \
     X(pop_context, cuCtxPopCurrent_v2, (void **context))                                                               \
@@ -42,18 +42,18 @@
 
 /* X(name, value), as in cuda.h, where CU_ or CUDA_ comes before the name. */
 #define DRIVER_CONSTANTS(X)                                                                                            \
-    X(ERROR_INVALID_VALUE, 1)                                                                                       \
-    X(ERROR_OUT_OF_MEMORY, 2)                                                                                       \
-    X(DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)                                                                  \
-    X(POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9)                                                                            \
-    X(JIT_ERROR_LOG_BUFFER, 5)                                                                                        \
-    X(JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                                                                             \
-    X(MEM_ALLOCATION_TYPE_PINNED, 1)                                                                                  \
-    X(MEM_LOCATION_TYPE_DEVICE, 1)                                                                                    \
-    X(MEMPOOL_ATTR_RELEASE_THRESHOLD, 4)                                                                              \
-    X(MEMPOOL_ATTR_RESERVED_MEM_CURRENT, 5)                                                                           \
-    X(MEMHOSTALLOC_PORTABLE, 1)                                                                                       \
-    X(MEMHOSTALLOC_DEVICEMAP, 2)                                                                                      \
+    X(ERROR_INVALID_VALUE, 1)                                                                                          \
+    X(ERROR_OUT_OF_MEMORY, 2)                                                                                          \
+    X(DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)                                                                   \
+    X(POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9)                                                                             \
+    X(JIT_ERROR_LOG_BUFFER, 5)                                                                                         \
+    X(JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                                                                              \
+    X(MEM_ALLOCATION_TYPE_PINNED, 1)                                                                                   \
+    X(MEM_LOCATION_TYPE_DEVICE, 1)                                                                                     \
+    X(MEMPOOL_ATTR_RELEASE_THRESHOLD, 4)                                                                               \
+    X(MEMPOOL_ATTR_RESERVED_MEM_CURRENT, 5)                                                                            \
+    X(MEMHOSTALLOC_PORTABLE, 1)                                                                                        \
+    X(MEMHOSTALLOC_DEVICEMAP, 2)                                                                                       \
     X(EVENT_DISABLE_TIMING, 2)
 
 #define DRIVER_ENUMERATOR(name, value) DRIVER_##name = (value),

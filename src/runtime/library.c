@@ -18,7 +18,7 @@ static inline lx_status run_versions(const struct library_function *function, st
             return status == LX_MISMATCH ? LX_VALUE_ERROR : status;
     }
     return invocation_fail(invocation, LX_VALUE_ERROR,
- "the library has no code for these arguments: a size, stride or number that decided how the "
+                           "the library has no code for these arguments: a size, stride or number that decided how the "
                            "function was built is not as it was then",
                            NULL);
 }
@@ -31,7 +31,8 @@ lx_status run_precompiled(const struct library_function *function, const lx_arra
     if (status || invocation.device == LX_CPU)
         return status ? status : run_versions(function, &invocation);
     if (function->signature.device == LX_CPU)
-        return invocation_fail(&invocation, LX_VALUE_ERROR, "an argument is on a GPU, but the library was compiled for the CPU", NULL);
+        return invocation_fail(&invocation, LX_VALUE_ERROR,
+                               "an argument is on a GPU, but the library was compiled for the CPU", NULL);
     if ((status = invocation_enter_gpu(&invocation, &session)))
         return status;
     status = run_versions(function, &invocation);

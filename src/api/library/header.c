@@ -1,6 +1,6 @@
 /* STEM.h */
-#include "base/embedded.h"
 #include "api/library/contents.h"
+#include "base/embedded.h"
 #include "ir/print.h"
 
 #include <string.h>

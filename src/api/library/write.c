@@ -1,6 +1,6 @@
 /* Puts a library together, and writes its three files. */
-#include "base/embedded.h"
 #include "api/library/contents.h"
+#include "base/embedded.h"
 #include "base/file.h"
 
 #include <stdlib.h>

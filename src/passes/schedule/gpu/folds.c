@@ -14,7 +14,8 @@ static struct step split_step(struct expr *step, struct expr *carried) {
     struct step split = {OP_NONE, NULL};
     if (step->op == OP_SUM)
         split = (struct step){OP_ADD, expr_subtract(step, carried)};
-    else if (step->op < OP_CONSTANT && step->count == 2 && (step->operands[0] == carried || step->operands[1] == carried))
+    else if (step->op < OP_CONSTANT && step->count == 2 &&
+             (step->operands[0] == carried || step->operands[1] == carried))
         split = (struct step){step->op, step->operands[step->operands[0] == carried]};
     return split.op && !expr_contains(split.value, carried) ? split : (struct step){OP_NONE, NULL};
 }
@@ -48,7 +49,8 @@ static struct expr *pack_together(const struct team *team, struct expr *pack) {
         struct expr *place = expr_offset(expr_add(pack->operands[REDUCE_BEGIN], team->lane), half * WARP);
         struct expr *end = pack->operands[REDUCE_END], *variable = pack->operands[REDUCE_VARIABLE];
         struct expr *nearest = let_index(team, expr_min(place, expr_offset(end, -1)), extent_of(variable));
-        bits[half] = let_value(team, expr_and(expr_less(place, end), expr_replace(pack->operands[PACK_BIT], variable, nearest)));
+        bits[half] =
+            let_value(team, expr_and(expr_less(place, end), expr_replace(pack->operands[PACK_BIT], variable, nearest)));
     }
     for (int half = 0; half < 2; half++) {
         struct expr *ballot = expr_cast(warp_bits(team, WARP_BALLOT, bits[half]), LX_U64);
@@ -67,8 +69,8 @@ struct expr *fold_together(const struct team *team, struct expr *fold) {
     bool in_order = team->lanes < WARP;
     struct expr *runs = in_order ? divided(length, team->lanes) : divided_up(expr_subtract(length, team->lane), WARP);
     struct expr *place = expr_add(begin, expr_add(expr_scale(run, team->lanes), team->lane));
-    struct expr *total =
-        let_value(team, refold(fold, ORDER_SEQUENTIAL, run, place, (struct range){zero, runs}, fold->operands[REDUCE_INITIAL]));
+    struct expr *total = let_value(
+        team, refold(fold, ORDER_SEQUENTIAL, run, place, (struct range){zero, runs}, fold->operands[REDUCE_INITIAL]));
     enum op op = split_step(fold->operands[REDUCE_STEP], fold->operands[REDUCE_CARRIED]).op;
     for (int distance = 1; distance < team->lanes; distance *= 2)
         total = let_value(team, combined(op, total, from_lane(team, total, with_number(OP_XOR, team->lane, distance))));
@@ -97,7 +99,8 @@ struct statement *launch_groups(struct gpu *gpu, const struct nest *nest) {
     struct exprs variables = loop_variables(pool, nest, false);
     struct expr *points = count_points(pool, variables);
     int lanes = is_float(fold->type) && reduce_lanes(fold->type) < WARP ? reduce_lanes(fold->type) : WARP;
-    struct team team = team_start(gpu, points, lanes, expr_multiply(points, extent_of(fold->operands[REDUCE_VARIABLE])));
+    struct team team =
+        team_start(gpu, points, lanes, expr_multiply(points, extent_of(fold->operands[REDUCE_VARIABLE])));
     struct nest point = nest_at(pool, nest, variables, point_at(&team, variables, team.number)), checks = point;
     checks.stores.count = point.checks.count = 0;
     add_points(&team, &checks, 1);
@@ -122,12 +125,15 @@ static struct expr *chunk_total(struct gpu *gpu, const struct nest *nest, struct
     for (int i = 0; i < nest->loops.count; i++)
         if (expr_contains(value, nest->loops.items[i].variable))
             PUSH(gpu->arena, totals.loops, (struct loop){.variable = nest->loops.items[i].variable});
-    insert_loop(gpu->pool, &totals, fold->value == ORDER_LANES ? totals.loops.count : 0, (struct loop){.variable = chunk});
+    insert_loop(gpu->pool, &totals, fold->value == ORDER_LANES ? totals.loops.count : 0,
+                (struct loop){.variable = chunk});
     struct exprs variables = loop_variables(gpu->pool, &totals, false);
     struct buffer *buffer = scratch(gpu, fold->type, count_points(gpu->pool, variables), "the totals of chunks");
-    struct expr *first = expr_multiply(chunk, size), *end = expr_add(first, size), *place = number_of(gpu->pool, variables);
+    struct expr *first = expr_multiply(chunk, size), *end = expr_add(first, size),
+                *place = number_of(gpu->pool, variables);
     if (run)
-        totals.condition = expr_equal(expr_replace(run, variable, first), expr_replace(run, variable, expr_offset(end, -1)));
+        totals.condition =
+            expr_equal(expr_replace(run, variable, first), expr_replace(run, variable, expr_offset(end, -1)));
     totals.depth = size;
     add_item_store(&totals, buffer, place,
                    fold->value == ORDER_LANES

@@ -22,11 +22,11 @@ struct gpu {
     struct program *program;
     struct pool *pool;
     struct arena *arena;
-    struct block *block;              /* where host statements go */
-    const char *purpose;              /* of the kernel being replaced */
-    bool on_failure;                  /* what is being built runs only once a check has failed */
+    struct block *block; /* where host statements go */
+    const char *purpose; /* of the kernel being replaced */
+    bool on_failure;     /* what is being built runs only once a check has failed */
     LIST(struct loan) scratch;
-    struct table adapted;             /* from each statement to the block that replaces it */
+    struct table adapted; /* from each statement to the block that replaces it */
 };
 
 /* A kernel that is being built, as one group of its threads sees it. */

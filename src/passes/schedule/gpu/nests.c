@@ -114,14 +114,16 @@ static void test_mask(struct pool *pool, struct nest *nest, int at) {
 static void replace_companion(struct nest *nest, int at, struct expr *position) {
     struct loop loop = nest->loops.items[at];
     bool moves = !is_constant(loop.companion);
-    *nest = nest_replace(nest, loop.companion, moves ? expr_checked(position, extent_of(loop.companion), false) : loop.companion);
+    *nest = nest_replace(nest, loop.companion,
+                         moves ? expr_checked(position, extent_of(loop.companion), false) : loop.companion);
     nest->loops.items[at] = (struct loop){loop.variable, .ordered = loop.ordered};
 }
 
 static void search_segments(struct nest *nest, int at) {
     const struct loop *loop = &nest->loops.items[at];
     struct expr *count = loop->ends->shape.items[0], *place = fresh_variable(count);
-    replace_companion(nest, at, expr_partition_point(count, place, expr_less_equal(item(loop->ends, place), loop->variable)));
+    replace_companion(nest, at,
+                      expr_partition_point(count, place, expr_less_equal(item(loop->ends, place), loop->variable)));
 }
 
 static void store_positions(struct gpu *gpu, struct nest *nest, int at) {

@@ -88,7 +88,8 @@ static bool weigh(struct expr *part, void *weight) {
 static bool streams(struct gpu *gpu, const struct nest *nest, struct expr *points) {
     int weight = 0;
     exprs_visit(gpu->pool, nest_exprs(gpu->pool, nest), weigh, &weight);
-    if (weight >= LARGEST_REPEATED || gpu->on_failure || !nest->loops.count || loop_variables(gpu->pool, nest, true).count)
+    if (weight >= LARGEST_REPEATED || gpu->on_failure || !nest->loops.count ||
+        loop_variables(gpu->pool, nest, true).count)
         return false;
     return gpu->speculation->plan->force_threads || !is_value(is_at_most(gpu, points, FEW_POINTS), true);
 }

@@ -41,7 +41,8 @@ static struct expr *drop_check(struct rewriter *rewriter, struct expr *expr) {
 
 static struct nest without_checks(struct pool *pool, struct nest nest) {
     nest.checks.count = 0;
-    return nest_with(pool, &nest, exprs_rewrite(&(struct rewriter){pool, drop_check, NULL, {0}}, nest_exprs(pool, &nest)));
+    return nest_with(pool, &nest,
+                     exprs_rewrite(&(struct rewriter){pool, drop_check, NULL, {0}}, nest_exprs(pool, &nest)));
 }
 
 static struct nest only_checks(struct pool *pool, const struct nest *nest) {
@@ -75,7 +76,8 @@ static void find_first_fault(struct gpu *gpu, const struct statement *launch) {
     struct expr *points = count_points(pool, variables), *zero = expr_int(pool, 0);
     struct buffer *first = zeroed_scratch(gpu, LX_I64, expr_int(pool, 1), "the place of the first bad index");
     struct team team = team_start(gpu, points, 1, points);
-    team = team_if(team, substitute_in(is_out_of_range(nest.checks.items[0]), variables, point_at(&team, variables, team.number)));
+    team = team_if(
+        team, substitute_in(is_out_of_range(nest.checks.items[0]), variables, point_at(&team, variables, team.number)));
     update_item(&team, OP_MAX, item_store(first, zero, expr_subtract(points, team.number)));
     team_add(&team, (struct statement){STATEMENT_REPLY, .value = expr_int(pool, 1)});
     struct block *outer = gpu->block;
@@ -85,7 +87,7 @@ static void find_first_fault(struct gpu *gpu, const struct statement *launch) {
     struct expr *place = expr_subtract(points, item(first, zero));
     struct statement *failure = arena_copy(gpu->arena, launch->body.items[0], sizeof *failure);
     failure->values = exprs_replace(failure->values, expr_load(found.buffer, found.offset),
-                                   substitute_in(found.value, variables, point_at(NULL, variables, place)));
+                                    substitute_in(found.value, variables, point_at(NULL, variables, place)));
     adapt_block(gpu, gpu->block, (struct block){1, &failure});
     gpu->block = outer;
 }
@@ -125,7 +127,8 @@ static void adapt_launch(struct gpu *gpu, const struct statement *launch) {
 
 static void adapt_other(struct gpu *gpu, const struct statement *statement) {
     struct statement model = *statement;
-    bool holds_bad_index = model.buffer && model.buffer->kind == BUFFER_ALLOCATED && !model.buffer->reason && !model.buffer->results;
+    bool holds_bad_index =
+        model.buffer && model.buffer->kind == BUFFER_ALLOCATED && !model.buffer->reason && !model.buffer->results;
     if (holds_bad_index)
         return;
     model.value = on_host(gpu, model.value);
@@ -134,7 +137,8 @@ static void adapt_other(struct gpu *gpu, const struct statement *statement) {
         model.values.items[i] = on_host(gpu, model.values.items[i]);
     model.body = (struct block){0};
     bool on_failure = gpu->on_failure;
-    gpu->on_failure |= statement->body.count && statement->body.items[statement->body.count - 1]->kind == STATEMENT_FAIL;
+    gpu->on_failure |=
+        statement->body.count && statement->body.items[statement->body.count - 1]->kind == STATEMENT_FAIL;
     adapt_block(gpu, &host_add(gpu, model)->body, statement->body);
     gpu->on_failure = on_failure;
 }
@@ -187,7 +191,8 @@ static void assume_aligned_elements(struct gpu *gpu) {
 }
 
 void schedule_for_gpu(struct speculation *speculation, struct program *program) {
-    struct gpu gpu = {speculation, program, program->pool, program->pool->arena, .adapted = {.arena = program->pool->arena}};
+    struct gpu gpu = {speculation, program, program->pool, program->pool->arena,
+                      .adapted = {.arena = program->pool->arena}};
     struct block lowered = program->body;
     program->device = LX_CUDA;
     program->unaligned = speculation->plan->kind == VERSION_OVERLAPPING;

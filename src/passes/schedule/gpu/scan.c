@@ -85,10 +85,12 @@ static struct expr *scan_tile(const struct scan *scan, const struct team *team, 
         struct expr *place = expr_offset(expr_add(tile.begin, team->lane), i * WARP);
         inside[i] = expr_less(place, tile.end);
         places[i] = let_index(team, expr_min(place, expr_offset(tile.end, -1)), scan->length);
-        values[i] = let_value(team, expr_select(inside[i], expr_replace(value, scan->variable, places[i]), scan->identity));
+        values[i] =
+            let_value(team, expr_select(inside[i], expr_replace(value, scan->variable, places[i]), scan->identity));
     }
     for (int i = 0; i < RUNS; i++) {
-        struct expr *running = let_value(team, combined(scan->step.op, carried, scan_lanes(team, scan->step.op, values[i])));
+        struct expr *running =
+            let_value(team, combined(scan->step.op, carried, scan_lanes(team, scan->step.op, values[i])));
         struct nest point = nest_replace(row, scan->running, running);
         point = nest_replace(&point, scan->variable, places[i]);
         point.condition = inside[i];
@@ -113,11 +115,13 @@ static void scan_chunks(struct scan scan, struct buffer *totals) {
     struct team team = team_loop(share.team, tile, zero, divided_up(expr_subtract(range.end, range.begin), TILE));
     range.begin = expr_add(range.begin, expr_scale(tile, TILE));
 
-    struct expr *running = expr_carried(pool, carried->type), *value = substitute_in(scan.step.value, scan.rows, share.row);
+    struct expr *running = expr_carried(pool, carried->type),
+                *value = substitute_in(scan.step.value, scan.rows, share.row);
     struct nest row = nest_replace(&scan.nest, scan.running, running);
     row = nest_at(pool, &row, scan.rows, share.row);
     scan.running = running;
-    store_item(&team, carries, thread, scan_tile(&scan, &team, &row, value, range, read_shared(&team, carries, thread)));
+    store_item(&team, carries, thread,
+               scan_tile(&scan, &team, &row, value, range, read_shared(&team, carries, thread)));
     team_launch(&team)->kernel->nest = scan.nest;
 }
 
@@ -125,7 +129,8 @@ static void launch_chunks(struct scan scan) {
     struct pool *pool = scan.gpu->pool;
     struct expr *tiles = divided_up(scan.length, TILE);
     bool whole = is_value(is_at_most(scan.gpu, scan.length, LEAST_TILES * TILE), true);
-    scan.tiles = whole ? expr_int(pool, LEAST_TILES) : expr_max(divided_up(tiles, MOST_CHUNKS), expr_int(pool, LEAST_TILES));
+    scan.tiles =
+        whole ? expr_int(pool, LEAST_TILES) : expr_max(divided_up(tiles, MOST_CHUNKS), expr_int(pool, LEAST_TILES));
     scan.chunks = whole ? expr_int(pool, 1) : expr_quotient(expr_offset(expr_add(tiles, scan.tiles), -1), scan.tiles);
     scan_chunks(scan, whole ? NULL : sum_chunks(&scan));
 }
@@ -134,7 +139,8 @@ static void launch_chunks(struct scan scan) {
 static struct expr *suits_threads(const struct scan *scan) {
     struct pool *pool = scan->gpu->pool;
     if (!scan->rows.count && !is_float(scan->running->type) && !is_complex(scan->running->type))
-        return is_value(is_at_most(scan->gpu, scan->length, SHORT_ROW), true) ? expr_bool(pool, true) : expr_bool(pool, false);
+        return is_value(is_at_most(scan->gpu, scan->length, SHORT_ROW), true) ? expr_bool(pool, true)
+                                                                              : expr_bool(pool, false);
     int at = 0;
     while (!scan->nest.loops.items[at].ordered)
         at++;

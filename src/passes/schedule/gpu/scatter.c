@@ -61,7 +61,8 @@ static void choose_key(struct scatter *scatter, const struct nest *nest) {
         lowest = expr_add(lowest, expr_min(reach, zero));
         span = expr_add(span, expr_max(reach, expr_scale(reach, -1)));
     }
-    scatter->key = divided(expr_subtract(substitute_in(scatter->offset, others, zeros), lowest), types[target->type].size);
+    scatter->key =
+        divided(expr_subtract(substitute_in(scatter->offset, others, zeros), lowest), types[target->type].size);
     scatter->range = expr_offset(divided(span, types[target->type].size), 1);
 }
 
@@ -82,17 +83,20 @@ static struct expr *has_no_successor(const struct scatter *scatter) {
 /* Each slot of the table is a key and its last writer, both plus 1. Keys that all fit are their own slots. */
 static struct expr *wins_slot(const struct scatter *scatter) {
     struct gpu *gpu = scatter->gpu;
-    struct expr *room = expr_scale(scatter->count, 2), *size = expr_max(expr_min(room, scatter->range), expr_int(gpu->pool, 1));
+    struct expr *room = expr_scale(scatter->count, 2),
+                *size = expr_max(expr_min(room, scatter->range), expr_int(gpu->pool, 1));
     struct buffer *table = zeroed_scratch(gpu, LX_I64, expr_scale(size, 2), "a table of the last writer to each place");
     struct buffer *slots = scratch(gpu, LX_I64, scatter->count, "the slot of each writer");
     struct team team = team_start(gpu, scatter->count, 1, scatter->count);
     struct exprs writer = point_at(&team, scatter->writers, team.number);
     if (scatter->nest.condition)
         team = team_if(team, substitute_in(scatter->nest.condition, scatter->writers, writer));
-    struct expr *key = let_value(&team, substitute_in(scatter->key, scatter->writers, writer)), *probe = fresh_index(gpu->pool);
+    struct expr *key = let_value(&team, substitute_in(scatter->key, scatter->writers, writer)),
+                *probe = fresh_index(gpu->pool);
     struct expr *hash = with_number(OP_MULTIPLY, expr_cast(key, LX_U64), (int64_t)0x9e3779b97f4a7c15U);
     hash = expr_cast(with_number(OP_SHIFT_RIGHT, hash, 16), LX_I64);
-    struct expr *home = let_index(&team, expr_select(expr_less_equal(scatter->range, room), key, expr_remainder(hash, size)), size);
+    struct expr *home =
+        let_index(&team, expr_select(expr_less_equal(scatter->range, room), key, expr_remainder(hash, size)), size);
 
     struct statement *search = team_add(&team, (struct statement){STATEMENT_UNTIL, .name = probe});
     team.block = &search->body;
@@ -114,7 +118,8 @@ static void store_last(struct scatter *scatter) {
     bool few = !alike && !scatter->gpu->speculation->plan->force_threads &&
                is_value(is_at_most(scatter->gpu, scatter->count, FEW_WRITERS), true);
     if (!alike)
-        scatter->nest.condition = and_then(scatter->nest.condition, few ? has_no_successor(scatter) : wins_slot(scatter));
+        scatter->nest.condition =
+            and_then(scatter->nest.condition, few ? has_no_successor(scatter) : wins_slot(scatter));
     launch_points(scatter->gpu, scatter->nest);
 }
 
@@ -143,8 +148,10 @@ static void update_atomically(const struct scatter *scatter, struct step step) {
 /* Writers that the condition leaves out get a key past the range, and so sort last. */
 static struct sorted sort_writers(const struct scatter *scatter) {
     struct pool *pool = scatter->gpu->pool;
-    struct keys keys = {expr_int(pool, 1), scatter->count, expr_int(pool, 0), fresh_variable(scatter->count), .count = 1};
-    struct expr *key = scatter->nest.condition ? expr_if(scatter->nest.condition, scatter->key, scatter->range) : scatter->key;
+    struct keys keys = {expr_int(pool, 1), scatter->count, expr_int(pool, 0), fresh_variable(scatter->count),
+                        .count = 1};
+    struct expr *key =
+        scatter->nest.condition ? expr_if(scatter->nest.condition, scatter->key, scatter->range) : scatter->key;
     keys.words[0] = for_writer(scatter, key, keys.place);
     keys.bits[0] = expr_int(pool, 8);
     for (int bits = 8; bits < 64; bits += 8) {
@@ -161,7 +168,8 @@ static struct buffer *find_runs(const struct scatter *scatter, struct buffer *ke
     struct nest nest = empty_nest(gpu->pool);
     struct expr *at = add_loop(&nest, scatter->count), *key = item(keys, at), *probe = fresh_variable(scatter->count);
     struct expr *zero = expr_int(gpu->pool, 0), *before = item(keys, expr_max(expr_offset(at, -1), zero));
-    struct expr *starts = expr_and(expr_or(is_zero(at), expr_less(before, key)), expr_less(expr_cast(key, LX_I64), scatter->range));
+    struct expr *starts =
+        expr_and(expr_or(is_zero(at), expr_less(before, key)), expr_less(expr_cast(key, LX_I64), scatter->range));
     struct expr *end = expr_partition_point(scatter->count, probe, expr_less_equal(item(keys, probe), key));
     add_item_store(&nest, ends, at, expr_if(starts, end, zero));
     launch_points(gpu, nest);
@@ -173,13 +181,16 @@ static void update_in_order(const struct scatter *scatter, struct expr *step, st
     struct sorted sorted = sort_writers(scatter);
     struct buffer *ends = find_runs(scatter, sorted.words);
     struct nest nest = empty_nest(gpu->pool);
-    struct expr *first = add_loop(&nest, scatter->count), *at = fresh_variable(scatter->count), *end = item(ends, first);
+    struct expr *first = add_loop(&nest, scatter->count), *at = fresh_variable(scatter->count),
+                *end = item(ends, first);
     for (int i = 0; i < scatter->nest.loops.count; i++)
         if (!exprs_contain(scatter->writers, scatter->nest.loops.items[i].variable))
             insert_loop(gpu->pool, &nest, nest.loops.count, scatter->nest.loops.items[i]);
-    struct expr *offset = for_writer(scatter, scatter->offset, expr_checked(item(sorted.places, first), scatter->count, false));
+    struct expr *offset =
+        for_writer(scatter, scatter->offset, expr_checked(item(sorted.places, first), scatter->count, false));
     step = for_writer(scatter, step, expr_checked(item(sorted.places, at), scatter->count, false));
-    struct expr *fold = expr_reduce(ORDER_SEQUENTIAL, at, first, end, carried, expr_load(scatter->target, offset), step);
+    struct expr *fold =
+        expr_reduce(ORDER_SEQUENTIAL, at, first, end, carried, expr_load(scatter->target, offset), step);
     struct expr *key = expr_cast(item(sorted.words, at), LX_I64);
     struct expr *run = expr_select(expr_less(key, scatter->range), key, expr_scale(expr_offset(at, 1), -1));
     nest_store(&nest, scatter->target, offset, fold_by_chunks(gpu, &nest, fold, run));

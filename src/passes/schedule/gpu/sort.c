@@ -27,7 +27,8 @@ static void fetch_words(const struct sorter *sorter, int word, struct expr *half
     struct nest nest = empty_nest(half->pool);
     struct expr *row = add_loop(&nest, keys->rows), *at = add_loop(&nest, keys->length), *place = at;
     if (word)
-        place = expr_checked(item(sorter->sorted.places, slot_of(sorter, expr_int(half->pool, 0), row, at)), keys->length, false);
+        place = expr_checked(item(sorter->sorted.places, slot_of(sorter, expr_int(half->pool, 0), row, at)),
+                             keys->length, false);
     struct expr *value = substitute_in(keys->words[word], (struct exprs){2, (struct expr *[]){keys->row, keys->place}},
                                        (struct exprs){2, (struct expr *[]){row, place}});
     add_item_store(&nest, sorter->sorted.words, slot_of(sorter, half, row, at), value);
@@ -39,11 +40,14 @@ static void sort_by_counting(const struct sorter *sorter) {
     struct pool *pool = sorter->gpu->pool;
     struct nest nest = empty_nest(pool);
     struct expr *zero = expr_int(pool, 0), *one = expr_int(pool, 1), *length = sorter->keys->length;
-    struct expr *row = add_loop(&nest, sorter->keys->rows), *place = add_loop(&nest, length), *other = fresh_variable(length);
+    struct expr *row = add_loop(&nest, sorter->keys->rows), *place = add_loop(&nest, length),
+                *other = fresh_variable(length);
     struct expr *from = slot_of(sorter, one, row, place), *own = item(sorter->sorted.words, from);
-    struct expr *theirs = item(sorter->sorted.words, slot_of(sorter, one, row, other)), *count = expr_carried(pool, LX_U32);
+    struct expr *theirs = item(sorter->sorted.words, slot_of(sorter, one, row, other)),
+                *count = expr_carried(pool, LX_U32);
     struct expr *before = expr_select(expr_less(other, place), expr_less_equal(theirs, own), expr_less(theirs, own));
-    struct expr *rank = expr_reduce(ORDER_SEQUENTIAL, other, zero, length, count, expr_cast(zero, LX_U32), combined(OP_ADD, count, before));
+    struct expr *rank = expr_reduce(ORDER_SEQUENTIAL, other, zero, length, count, expr_cast(zero, LX_U32),
+                                    combined(OP_ADD, count, before));
     add_move(sorter, &nest, from, slot_of(sorter, zero, row, expr_cast(rank, LX_I64)));
     nest.pinned = true;
     launch_points(sorter->gpu, nest);
@@ -92,12 +96,15 @@ static void walk_tile(const struct pass *pass, bool scatters) {
     struct expr *run = fresh_variable(expr_int(pool, TILE / WARP)), *length = sorter->keys->length;
     struct expr *begin = expr_scale(pass->tile, TILE), *runs = divided_up(expr_subtract(length, begin), WARP);
     struct team team = team_loop(pass->team, run, expr_int(pool, 0), expr_min(runs, extent_of(run)));
-    struct expr *place = expr_add(begin, expr_add(expr_scale(run, WARP), team.lane)), *inside = expr_less(place, length);
+    struct expr *place = expr_add(begin, expr_add(expr_scale(run, WARP), team.lane)),
+                *inside = expr_less(place, length);
     struct expr *from = slot_of(sorter, pass->half, pass->row, expr_min(place, expr_offset(length, -1)));
     struct expr *shifted = combined(OP_SHIFT_RIGHT, item(sorter->sorted.words, from), pass->shift);
     struct expr *digit = expr_cast(expr_cast(shifted, LX_U8), LX_I64);
-    struct expr *alike = warp_bits(&team, WARP_MATCH, expr_cast(expr_select(inside, digit, expr_int(pool, DIGITS)), LX_U32));
-    struct expr *lower = with_number(OP_SUBTRACT, combined(OP_SHIFT_LEFT, expr_constant(pool, LX_U32, 1), team.lane), 1);
+    struct expr *alike =
+        warp_bits(&team, WARP_MATCH, expr_cast(expr_select(inside, digit, expr_int(pool, DIGITS)), LX_U32));
+    struct expr *lower =
+        with_number(OP_SUBTRACT, combined(OP_SHIFT_LEFT, expr_constant(pool, LX_U32, 1), team.lane), 1);
     struct expr *rank = bit_count(combined(OP_AND, alike, lower)), *counter = expr_add(pass->first_counter, digit);
     struct expr *start = expr_cast(read_shared(&team, pass->counters, counter), LX_I64);
     team_barrier(&team);
@@ -108,7 +115,8 @@ static void walk_tile(const struct pass *pass, bool scatters) {
         return;
     struct nest move = empty_nest(pool);
     move.condition = inside;
-    add_move(sorter, &move, from, slot_of(sorter, expr_subtract(expr_int(pool, 1), pass->half), pass->row, expr_add(start, rank)));
+    add_move(sorter, &move, from,
+             slot_of(sorter, expr_subtract(expr_int(pool, 1), pass->half), pass->row, expr_add(start, rank)));
     add_points(&team, &move, 1);
 }
 
@@ -117,7 +125,8 @@ static void count_digits(struct pass pass) {
     start_tiles(&pass, false);
     walk_tile(&pass, false);
     struct team team = each_digit(&pass, &digit);
-    store_item(&team, pass.counts, table_place(&pass, digit), read_shared(&team, pass.counters, expr_add(pass.first_counter, digit)));
+    store_item(&team, pass.counts, table_place(&pass, digit),
+               read_shared(&team, pass.counters, expr_add(pass.first_counter, digit)));
     team_launch(&team);
 }
 
@@ -154,7 +163,8 @@ static void sort_by_digits(const struct sorter *sorter, struct expr *passes) {
 }
 
 struct sorted sort_keys(struct gpu *gpu, const struct keys *keys) {
-    struct sorter sorter = {gpu, keys, .total = expr_multiply(keys->rows, keys->length), .tiles = divided_up(keys->length, TILE)};
+    struct sorter sorter = {gpu, keys, .total = expr_multiply(keys->rows, keys->length),
+                            .tiles = divided_up(keys->length, TILE)};
     lx_type word = LX_U32, place = is_value(is_at_most(gpu, keys->length, UINT32_MAX), true) ? LX_U32 : LX_I64;
     for (int i = 0; i < keys->count; i++)
         word = is_value(is_at_most(gpu, keys->bits[i], 32), true) ? word : LX_U64;
@@ -206,7 +216,8 @@ static void add_key(struct keys *keys, struct expr *value) {
         struct expr *imaginary = expr_apply(OP_IMAG, real->type, value, NULL, NULL);
         add_float(keys, imaginary);
         add_float(keys, real);
-        add_word(keys, expr_add(expr_scale(expr_cast(is_nan(real), LX_I64), 2), expr_cast(is_nan(imaginary), LX_I64)), 2);
+        add_word(keys, expr_add(expr_scale(expr_cast(is_nan(real), LX_I64), 2), expr_cast(is_nan(imaginary), LX_I64)),
+                 2);
     } else if (is_float(value->type)) {
         add_float(keys, value);
     } else {

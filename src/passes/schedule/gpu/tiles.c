@@ -17,7 +17,8 @@ static struct exprs transposed_loads(struct pool *pool, const struct nest *nest,
     for (int i = 0; i < parts.count && loads.count < MOST_STAGED; i++) {
         struct expr *load = parts.items[i];
         if (load->op == OP_LOAD && !(load->uses & USES_CHECK) && expr_contains(load, along) &&
-            !access_step(load->operands[0], along, load->type) && abs(access_step(load->operands[0], across, load->type)) == 1)
+            !access_step(load->operands[0], along, load->type) &&
+            abs(access_step(load->operands[0], across, load->type)) == 1)
             PUSH(pool->arena, loads, load);
     }
     return loads;
@@ -31,7 +32,8 @@ struct square {
 };
 
 /* The point at a place in the square, or the nearest one within the loops. Sets whether those are the same. */
-static struct exprs point_in(const struct square *square, struct expr *across, struct expr *along, struct expr **inside) {
+static struct exprs point_in(const struct square *square, struct expr *across, struct expr *along,
+                             struct expr **inside) {
     struct pool *pool = across->pool;
     struct exprs point = exprs_slice(pool, square->corner, 0, square->corner.count);
     *inside = expr_bool(pool, true);
@@ -63,7 +65,8 @@ static void empty_square(const struct square *square, const struct nest *nest, s
         struct exprs point = point_in(square, row, square->column, &inside);
         points[i] = *nest;
         for (int k = 0; k < loads.count; k++) {
-            struct expr *staged = read_shared(&square->team, tiles[k], expr_add(expr_scale(square->column, PITCH), row));
+            struct expr *staged =
+                read_shared(&square->team, tiles[k], expr_add(expr_scale(square->column, PITCH), row));
             points[i] = nest_replace(&points[i], loads.items[k], staged);
         }
         points[i] = nest_at(row->pool, &points[i], square->variables, point);
