@@ -18,6 +18,7 @@ from ._foreign import as_parameter
 from ._pattern import Pattern
 from ._place import Place
 from ._purity import PURE_MODULES, is_pure_numpy, is_pure_python
+from ._ragged import Ragged
 from ._substitutes import ABSENT, DType, Proxy, Word
 from ._trace import IMMUTABLE, Trace, Traced, fields_of
 from ._vocabulary import name_of
@@ -105,9 +106,18 @@ class Capture:
             return container
         if type(value) is np.ndarray and not pattern.is_checked:
             return self.trace.constant(value)
+        if type(value) is Ragged:
+            return self._ragged(value, pattern, name)
         if parameter := as_parameter(value, pattern, name):
             return self.trace.parameter(*parameter, name)
         return self._adopt_code(value, pattern, name)
+
+    def _ragged(self, value: Ragged, pattern: Pattern, name: str) -> Any:
+        word, parts, pattern = self.trace.ragged_parts(value, pattern.expect(_core.TEST_TYPE, Ragged))
+        pattern.expect(_core.TEST_LENGTH, tuple)
+        named = zip(parts, ("", "_offsets", "_shapes", "_steps"), strict=False)
+        items = tuple(self.argument(part, pattern.child(_core.FETCH_ITEM), name + end) for part, end in named)
+        return self.trace.apply(word, items, {})
 
     def _varies(self, value: Any, pattern: Pattern) -> bool:
         if type(value) is bool or _core.signature(value) is None:

@@ -15,6 +15,7 @@ from ._builder import Builder, leaves, map_leaves, refusal
 from ._operators import StandIn
 from ._pattern import Pattern
 from ._place import Place, current_place
+from ._ragged import Ragged
 
 PYTHON_TYPES = {"b": bool, "i": int, "u": int, "f": float, "c": complex}
 IMMUTABLE = (type(None), type(...), bool, int, float, complex, str, bytes, range, np.dtype, np.generic, enum.Enum)
@@ -68,7 +69,12 @@ class Traced(StandIn):
         """What isinstance() sees."""
         if self._kind == _core.LX_KIND_NUMBER:
             return PYTHON_TYPES[self._dtype.kind]
+        if self._is_ragged():
+            return Ragged
         return np.ndarray if self._kind == _core.LX_KIND_ARRAY else self._dtype.type
+
+    def _is_ragged(self) -> bool:
+        return self._kind == _core.LX_KIND_RAGGED
 
     def _apply(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
         return self._trace.apply(name, args, kwargs)
@@ -207,6 +213,10 @@ class Trace(Builder):
         """A copy of an array's present contents. It is read-only, since a write would be lost."""
         return self.apply("np.broadcast_to", (array, array.shape), {})
 
+    def ragged_parts(self, value: Ragged, pattern: Pattern) -> tuple[str, tuple[Any, ...], Pattern]:
+        """The word that makes a ragged array again, its arguments, and the pattern that fetches them."""
+        return "lazix.ragged_from_parts", value._parts, pattern.child(_core.FETCH_ATTRIBUTE, "_parts")
+
     def lower_leaf(self, value: Any) -> int:
         if type(value) is not Traced:
             return super().lower_leaf(original(value))
@@ -294,6 +304,8 @@ class Trace(Builder):
         kind = type(value)
         if kind is np.ndarray:
             return self.template(self.apply("ndarray.copy", (value,), {}), place)
+        if kind is Traced and value._is_ragged():
+            return _core.PART_CALL, Ragged, tuple(self.template(part, place) for part in value.parts)
         if kind is Traced:
             handle = self.lower(value)
             if handle not in self._objects:
@@ -329,6 +341,9 @@ class StandaloneTrace(Trace):
         if pattern.path[:2] in self.given:
             return super().parameter(example, pattern, name)
         return self.constant(example) if isinstance(example, np.ndarray) else example
+
+    def ragged_parts(self, value: Ragged, pattern: Pattern) -> tuple[str, tuple[Any, ...], Pattern]:
+        return "lazix.ragged", value._packed_parts(), pattern.child(_core.FETCH_CALL, Ragged._packed_parts)
 
     def template(self, value: Any, place: Place) -> tuple[Any, ...]:
         if type(value) in (Traced, np.ndarray) or isinstance(value, int | float | complex | np.generic):

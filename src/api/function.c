@@ -2,6 +2,7 @@
 
 #include "api/arguments.h"
 #include "frontend/builder.h"
+#include "runtime/cuda.h"
 #include "runtime/settings.h"
 
 #include <string.h>
@@ -10,9 +11,11 @@ lx_function *function_create(const struct graph *graph, const lx_array *examples
                              struct arena *arena) {
     int count = graph->parameters.count;
     lx_function *function = NEW(arena, lx_function, 1);
-    char *written = memset(NEW(arena, char, count + 1), 'r', (size_t)count);
+    char *written = memset(NEW(arena, char, count + graph->results.count + 1), 'r', (size_t)count);
+    for (int i = 0; i < graph->results.count; i++)
+        written[count + i] = graph->results.items[i]->flags & LX_RAGGED ? '+' : '.';
     const char **names = NEW(arena, const char *, count);
-    *function = (lx_function){.signature = {written, count, graph->results.count},
+    *function = (lx_function){.signature = {written, count, graph->results.count, options.on_gpu ? LX_CUDA : LX_CPU},
                               .name = graph->name ? graph->name : "",
                               .parameter_names = names,
                               .graph = graph,
@@ -60,9 +63,13 @@ void lx_function_destroy(lx_function *function) {
     if (!function || function->precompiled || atomic_fetch_sub(&function->holders, 1) > 1)
         return;
     enter_compiler(NULL);
-    for (int kind = 0; kind < VERSION_KINDS; kind++)
-        for (const struct version *version = function->versions[kind]; version; version = version->next)
-            unload_code(version->code);
+    for (int device = 0; device < DEVICES; device++)
+        for (int kind = 0; kind < VERSION_KINDS; kind++)
+            for (const struct version *version = function->versions[device][kind]; version; version = version->next) {
+                if (device != LX_CPU)
+                    cuda_forget((const void *)version->entry);
+                unload_code(version->code);
+            }
     leave_compiler(NULL);
     pthread_mutex_destroy(&function->lock);
     arena_free(&function->arena);
@@ -90,6 +97,11 @@ bool lx_writes(const lx_function *function, int parameter) {
            function->signature.written[parameter] == 'w';
 }
 
+bool lx_result_continues(const lx_function *function, int result) {
+    return result >= 0 && result < function->signature.result_count &&
+           function->signature.written[function->signature.parameter_count + result] == '+';
+}
+
 int lx_versions(const lx_function *function) {
     return function->version_count;
 }
@@ -110,5 +122,7 @@ struct plan function_plan(const lx_function *function, enum version_kind kind, c
                          .examples = examples,
                          .skip_passes = function->options.skip_passes,
                          .force_threads = runtime_settings()->force_threads,
-                         .vector_bytes = target_vector_bytes(target)};
+                         .vector_bytes = target_vector_bytes(target),
+                         .device = (lx_device)function->signature.device,
+                         .float_atomics = function->options.float_atomics};
 }

@@ -36,10 +36,14 @@ static void save(lx_context *context, const lx_array *array, const char *path) {
 /* The file for each parameter, or NULL if it is only read, and then for each result. */
 static const char **output_paths(const struct job *job, const struct call *call, int parameters, int results) {
     const char **paths = allocate_or_quit((size_t)parameters + (size_t)results, sizeof *paths);
-    for (int i = 0; i < results; i++)
-        paths[parameters + i] = format_or_quit("%s/out%d.npy", job->output, i);
+    for (int i = 0, number = 0, part = 0; i < results; i++) {
+        static const char *const parts[] = {"", ".offsets", ".shapes"};
+        paths[parameters + i] = format_or_quit("%s/out%d%s.npy", job->output, number, parts[part]);
+        part = lx_result_continues(call->function, i) && part < 2 ? part + 1 : 0;
+        number += !part;
+    }
     for (int i = 0; i < parameters; i++) {
-        if (!lx_writes(call->function, i))
+        if (!lx_writes(call->function, i) && !(i && paths[i - 1] && call->arguments[i - 1].flags & LX_RAGGED))
             continue;
         const char *name = lx_parameter_name(call->function, i);
         if (strchr(name, '/'))
@@ -56,15 +60,31 @@ static const char **output_paths(const struct job *job, const struct call *call,
     return paths;
 }
 
+/* The copy takes the array's place. Numbers stay on the CPU. */
+static void move_to(lx_context *context, lx_array *array, lx_device device) {
+    lx_array copy;
+    if (array->device == device || (device == LX_CUDA && array->flags & (LX_WEAK | LX_SCALAR)))
+        return;
+    quit_unless_ok(context, lx_copy(context, array, device, &copy, NULL));
+    *array = copy;
+}
+
 void command_run(const struct job *job) {
     struct call call = job_call(job, job_function(job), false);
     int parameters = lx_parameter_count(call.function), count = lx_result_count(call.function);
     const char **paths = output_paths(job, &call, parameters, count);
     lx_array *results = allocate_or_quit((size_t)count, sizeof *results);
+    for (int i = 0; i < parameters; i++)
+        move_to(job->context, &call.arguments[i], job->device);
     quit_unless_ok(job->context, lx_run(job->context, call.function, call.arguments, results, NULL));
+    quit_unless_ok(job->context, lx_context_set(job->context, "device", "cpu"));
     folder_create(job->output);
-    for (int i = 0; i < parameters + count; i++)
-        if (paths[i])
-            save(job->context, i < parameters ? &call.arguments[i] : &results[i - parameters], paths[i]);
+    for (int i = 0; i < parameters + count; i++) {
+        lx_array *array = i < parameters ? &call.arguments[i] : &results[i - parameters];
+        if (!paths[i])
+            continue;
+        move_to(job->context, array, LX_CPU);
+        save(job->context, array, paths[i]);
+    }
     outputs_commit();
 }

@@ -34,6 +34,8 @@ static void lower_stored(struct lowering *lowering, struct node *node) {
         state->buffer = lower_segment_reduce(lowering, node);
     else if (node->kind == NODE_SCAN)
         state->buffer = lower_scan(lowering, node);
+    else if (node->kind == NODE_SEGMENT_SCAN)
+        state->buffer = lower_segment_scan(lowering, node);
     else if (node->kind == NODE_SORT)
         state->buffer = lower_sort(lowering, node);
     else
@@ -118,7 +120,10 @@ struct program *lower(struct graph *optimized, const struct plan *plan) {
     run_pending_checks(&lowering);
     append(arena, &program->body, lowering.gives);
     release_buffers(&lowering);
-    schedule_launches(&lowering, program->body);
+    if (plan->device == LX_CUDA)
+        schedule_for_gpu(&speculation, program);
+    else
+        schedule_launches(&lowering, program->body);
     struct block work = program->body;
     program->body = check_arguments(&lowering, optimized);
     append(arena, &program->body, work);
