@@ -39,7 +39,9 @@ static LLVMValueRef through_reciprocal(struct emitter *emitter, LLVMValueRef a, 
                                        LLVMValueRef reciprocal) {
     LLVMBuilderRef builder = emitter->builder;
     LLVMTypeRef wide = integer_bits(emitter, 128, 1);
-    LLVMValueRef factor = LLVMBuildZExt(builder, a, wide, "");
+    /* Frozen, or LLVM may redo a division that gave either one in 128 bits, with a call that libc lacks. */
+    LLVMValueRef factor = LLVMBuildZExt(builder, LLVMBuildFreeze(builder, a, ""), wide, "");
+    reciprocal = LLVMBuildFreeze(builder, reciprocal, "");
     LLVMValueRef product = binary(emitter, LLVMMul, factor, LLVMBuildZExt(builder, reciprocal, wide, ""));
     LLVMValueRef guess =
         LLVMBuildTrunc(builder, binary(emitter, LLVMLShr, product, LLVMConstInt(wide, 64, false)), emitter->word, "");

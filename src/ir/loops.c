@@ -160,7 +160,7 @@ int access_step(struct expr *offset, struct expr *variable, lx_type type) {
 }
 
 bool interleaved_stores(const struct store *stores, int count, int at, int step, int *members) {
-    int size = types[stores[at].value->type].size, found[2 * LARGEST_STEP] = {0};
+    int size = types[stores[at].value->type].size, found[2 * LARGEST_STEP + 1] = {0};
     for (int i = 0; i < count; i++) {
         struct expr *gap = expr_subtract(stores[i].offset, stores[at].offset);
         if (stores[i].buffer == stores[at].buffer && is_constant(gap) && gap->value % size == 0 &&

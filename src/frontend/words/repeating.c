@@ -120,7 +120,7 @@ static lx_value *repeat_by_counts(lx_value *array, int axis, lx_value *counts) {
     counts = exprs_equal(counts->shape, along) ? counts : filled(builder, along, LX_I64, counts);
     lx_value *ends = scan_axis(OP_ADD, counts, 0);
     require_within(ends, fixed(builder, MAX_ELEMENTS), LX_MEMORY_ERROR, "the repeats add up to too large an array");
-    struct expr *total = as_size(apply_int(OP_MAX, reduce_all(OP_ADD, counts), 0));
+    struct expr *total = as_size(make_number(builder, at_least_zero(as_index(reduce_all(OP_ADD, counts)))));
     return gather_axis(array, axis, make_array(builder, graph_segments(builder->graph, contents(ends), total)));
 }
 

@@ -52,6 +52,15 @@ void run_pending_checks(struct lowering *lowering) {
         run_check(lowering, lowering->pending.count - 1);
 }
 
+void run_checks_before(struct lowering *lowering, const struct node *node) {
+    for (int at = lowering->pending.count - 1; at >= 0; at--) {
+        if (lowering->pending.items[at].node->operands[0]->id >= node->id)
+            continue;
+        run_check(lowering, at);
+        at = lowering->pending.count;
+    }
+}
+
 /* Narrow indices, such as bytes into a table of 256, can be in range by their type alone. */
 static bool cannot_fail(struct lowering *lowering, struct expr *checked) {
     if (checked->op != OP_CHECKED)
@@ -123,7 +132,7 @@ struct expr *checked_index(struct draft *draft, struct node *index, struct exprs
     if (at >= 0)
         run_check(lowering, at);
     else if (!draft->trusting && value->uses & USES_LOAD && !*reached_slot(lowering, index, size))
-        run_pending_checks(lowering); /* it is in range by construction, perhaps from indices that await theirs */
+        run_checks_before(lowering, index); /* it is in range by construction, perhaps from indices that await theirs */
     return expr_checked(value, size, false);
 }
 

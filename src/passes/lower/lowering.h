@@ -110,6 +110,8 @@ struct expr *checked_index(struct draft *draft, struct node *index, struct exprs
 /* Has a launch report the first fault if one of its draft's checks fails. They are then no longer pending. */
 void settle_checks(struct draft *draft, struct statement *launch);
 void run_pending_checks(struct lowering *lowering);
+/* Only those of indices that the node may be computed from. */
+void run_checks_before(struct lowering *lowering, const struct node *node);
 
 /* walks.c: masks and segments */
 struct bit_mask bits_of(struct lowering *lowering, struct node *mask);

@@ -104,7 +104,7 @@ struct expr *walked_element(struct draft *draft, struct node *node, struct expr 
     loop->companion = fresh_variable(source->shape.items[0]);
     if (node->kind == NODE_SEGMENTS) {
         if (!draft->trusting)
-            run_pending_checks(lowering);
+            run_checks_before(lowering, node);
         loop->ends = materialize(lowering, source, "the ends of segments");
     }
     return loop->companion;
