@@ -33,7 +33,7 @@ PyArray_Descr *dtype_of_type(lx_type type) {
     return dtypes[type];
 }
 
-static lx_type type_of_ml_dtype(PyArray_Descr *dtype) {
+RARE static lx_type type_of_ml_dtype(PyArray_Descr *dtype) {
     for (lx_type type = 0; type < LX_TYPE_COUNT; type++) {
         if (!ml_dtypes_names[type])
             continue;
@@ -46,13 +46,13 @@ static lx_type type_of_ml_dtype(PyArray_Descr *dtype) {
     return LX_TYPE_COUNT;
 }
 
-lx_type type_of_dtype(PyArray_Descr *dtype) {
+inline lx_type type_of_dtype(PyArray_Descr *dtype) {
     if (!PyArray_ISNBO(dtype->byteorder))
         return LX_TYPE_COUNT;
     return (unsigned)dtype->type_num < NPY_NTYPES_LEGACY ? type_by_number[dtype->type_num] : type_of_ml_dtype(dtype);
 }
 
-static bool describe_ndarray(PyArrayObject *source, lx_array *array) {
+static inline bool describe_ndarray(PyArrayObject *source, lx_array *array) {
     array->type = type_of_dtype(PyArray_DESCR(source));
     array->rank = PyArray_NDIM(source);
     if (array->type == LX_TYPE_COUNT || array->rank > LX_MAX_RANK)
@@ -110,12 +110,7 @@ static lx_type read_scalar(PyObject *object, union element *element) {
     return type;
 }
 
-bool describe(PyObject *object, lx_array *array, union element *element) {
-    array->device = LX_CPU;
-    array->base = array->capacity = 0;
-    array->owner = NULL;
-    if (PyArray_CheckExact(object))
-        return describe_ndarray((PyArrayObject *)object, array);
+RARE static bool describe_element(PyObject *object, lx_array *array, union element *element) {
     array->data = element;
     array->rank = 0;
     array->flags = LX_WEAK;
@@ -125,6 +120,13 @@ bool describe(PyObject *object, lx_array *array, union element *element) {
         array->type = read_scalar(object, element);
     }
     return array->type != LX_TYPE_COUNT;
+}
+
+bool describe(PyObject *object, lx_array *array, union element *element) {
+    array->device = LX_CPU;
+    array->base = array->capacity = 0;
+    array->owner = NULL;
+    return PyArray_CheckExact(object) ? describe_ndarray((PyArrayObject *)object, array) : describe_element(object, array, element);
 }
 
 bool describe_or_raise(PyObject *object, lx_array *array, union element *element) {

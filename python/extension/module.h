@@ -15,6 +15,9 @@
 
 #include <lazix/lazix.h>
 
+/* Kept out of line, so that a small call does not pay to set up for it. */
+#define RARE __attribute__((noinline))
+
 extern lx_context *context;
 
 /* Raises NumPy's exception for a status, with the calling thread's message. Returns NULL. */

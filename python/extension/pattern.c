@@ -50,7 +50,7 @@ static bool has_keys(PyObject *dict, PyObject *keys) {
     return true;
 }
 
-static bool bind(const struct pattern *pattern, PyObject *object, struct binding *binding) {
+static inline bool bind(const struct pattern *pattern, PyObject *object, struct binding *binding) {
     lx_array *array = &binding->arrays[pattern->parameter];
     if (!describe(object, array, &binding->elements[pattern->parameter]) || signature_of(array) != pattern->signature)
         return false;
@@ -94,12 +94,12 @@ static inline PyObject *fetch(const struct pattern *pattern, PyObject *parent, i
     return attribute;
 }
 
-static bool children_match(const struct pattern *pattern, PyObject *parent, struct binding *binding) {
-    for (int i = 0; i < pattern->child_count; i++) {
+static bool children_match(const struct pattern *pattern, int first, PyObject *parent, struct binding *binding) {
+    for (int i = first; i < pattern->child_count; i++) {
         const struct pattern *child = &pattern->children[i];
         PyObject *object = fetch(child, parent, i, binding);
         bool matched =
-            passes(child, object, binding) && (!child->child_count || children_match(child, object, binding));
+            passes(child, object, binding) && (!child->child_count || children_match(child, 0, object, binding));
         Py_XDECREF(object);
         if (!matched)
             return false;
@@ -110,8 +110,16 @@ static bool children_match(const struct pattern *pattern, PyObject *parent, stru
 bool pattern_match(const struct pattern *pattern, PyObject *object, struct binding *binding) {
     /* The root's children are the arguments, then the keywords, and then what the function captures. */
     int count = Py_SIZE(object);
-    return count < pattern->child_count && pattern->children[count].fetch == FETCH_KEYWORDS &&
-           children_match(pattern, object, binding);
+    if (count >= pattern->child_count || pattern->children[count].fetch != FETCH_KEYWORDS)
+        return false;
+    /* Most calls pass only arrays and numbers, by position. */
+    int next = 0;
+    for (; next < count && pattern->children[next].test == TEST_PARAMETER; next++)
+        if (!bind(&pattern->children[next], PyTuple_GetItem(object, next), binding))
+            return false;
+    if (next == count && !binding->keywords && pattern->children[count].test == TEST_ABSENT)
+        next++;
+    return next == pattern->child_count || children_match(pattern, next, object, binding);
 }
 
 bool add_patterns(PyObject *module) {
