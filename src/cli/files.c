@@ -142,7 +142,11 @@ void output_write(const char *path, int count, const struct bytes *parts) {
 }
 
 void outputs_commit(void) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before); /* Ctrl-C must not leave some outputs new and some old */
     for (; outputs; outputs = outputs->next)
         if (rename(outputs->temporary, outputs->path) != 0)
             quit_for("write", outputs->path);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }

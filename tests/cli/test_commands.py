@@ -1,6 +1,9 @@
 """The commands, their options and their exit statuses."""
 
 import re
+import signal
+import subprocess
+import time
 
 import numpy as np
 import pytest
@@ -85,6 +88,25 @@ def test_several_functions_need_a_choice(lazix_cli, tmp_path):
     assert "--fn: one, two" in lazix_cli("run", "two.lx", "-o", "out", status=2).stderr
     lazix_cli("run", "two.lx", "--fn", "two", "-o", "out")
     assert outputs(tmp_path / "out") == {"out0.npy": 2}
+
+
+def test_a_script_is_not_what_is_compiled(lazix_cli, tmp_path):
+    (tmp_path / "script.py").write_text("def one(): return 1\ndef main(): print(one())\ndef test_one(): assert one()\n")
+    lazix_cli("run", "script.py", "-o", "out")
+    assert outputs(tmp_path / "out") == {"out0.npy": 1}
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_interrupt_leaves_no_file(ending, lazix_command, tmp_path):
+    """Each result after the first is gathered into a copy before it is written, which leaves time to interrupt."""
+    (tmp_path / "f.lx").write_text("def f(x):\n    return x, *[np.broadcast_to(x, (1 << 20, 4))] * 30\n")
+    command = [lazix_command, "run", "f.lx", "x=x.npy", "-o", "out"]
+    with subprocess.Popen(command, cwd=tmp_path, preexec_fn=lambda: signal.signal(ending, signal.SIG_DFL)) as process:
+        while process.poll() is None and not any(tmp_path.glob("out/*")):
+            time.sleep(0.001)
+        process.send_signal(ending)
+    assert process.returncode == -ending
+    assert outputs(tmp_path / "out") == {}
 
 
 @pytest.mark.parametrize("stage", ["graph", "optimized"])

@@ -82,6 +82,8 @@ static struct object *call_word(struct evaluator *evaluator, const char *word, s
     struct object *only = arguments.values.count == 1 && !arguments.keywords.items[0] ? *arguments.values.items : NULL;
     if (only && same_text(word, "len") && (object_is_sequence(only) || only->kind == OBJECT_DICT))
         return object_integer(evaluator, only->items.count);
+    if (only && same_text(word, "len") && only->kind == OBJECT_SET)
+        EVALUATOR_FAIL(evaluator, LX_UNSUPPORTED, "a set serves only 'in' in .lx; use a tuple");
     if (only && same_text(word, "bool"))
         return object_condition(evaluator, only);
     if (lx_word(word) == LX_NO_WORD)

@@ -16,6 +16,9 @@ struct objects object_items(struct evaluator *evaluator, struct object *object) 
             PUSH(evaluator->arena, items, object->items.items[i]->items.items[0]);
         return items;
     }
+    if (object->kind == OBJECT_SET || object->kind == OBJECT_STRING)
+        EVALUATOR_FAIL(evaluator, LX_UNSUPPORTED, "a %s cannot be iterated in .lx; use a tuple",
+                       object_type_name(object));
     if (!object_is_array(object))
         EVALUATOR_FAIL(evaluator, LX_TYPE_ERROR, "'%s' object is not iterable", object_type_name(object));
     int64_t rows = object_index(evaluator, evaluator_apply(evaluator, "len", object, NULL, NULL));
@@ -67,10 +70,17 @@ static int key_position(struct evaluator *evaluator, const struct object *dict, 
 struct object *object_get(struct evaluator *evaluator, struct object *object, struct object *index) {
     if (object->kind == OBJECT_WORD && same_text(object->text, "np.s_"))
         return index;
+    if (object->kind == OBJECT_WORD && same_text(object->text, "np.index_exp")) {
+        struct object *tuple = object_create(evaluator, (struct object){.kind = OBJECT_TUPLE});
+        object_append(evaluator, tuple, index->kind == OBJECT_TUPLE ? index->items : (struct objects){1, &index});
+        return tuple;
+    }
     const char *getter =
         object->kind == OBJECT_WORD ? arena_format(evaluator->arena, "%s.__getitem__", object->text) : "";
     if (*getter && lx_word(getter) != LX_NO_WORD)
         return evaluator_apply(evaluator, getter, index, NULL, NULL);
+    if (object_class_name(object))
+        return object_create(evaluator, (struct object){.kind = OBJECT_HINT});
     if (object->kind == OBJECT_DICT)
         return object->items.items[key_position(evaluator, object, index, true)]->items.items[1];
     if (object->kind == OBJECT_VALUE)

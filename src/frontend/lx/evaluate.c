@@ -29,6 +29,14 @@ static struct object *operand(struct evaluator *evaluator, const struct syntax *
     return object;
 }
 
+/* The entries of the dict after a `**`. */
+static struct objects spread_dict(struct evaluator *evaluator, const struct syntax *stars) {
+    const struct object *dict = operand(evaluator, stars, stars->a);
+    if (dict->kind != OBJECT_DICT)
+        EVALUATOR_FAIL(evaluator, LX_TYPE_ERROR, "** needs a dict, not a %s", object_type_name(dict));
+    return dict->items;
+}
+
 static void collect(struct evaluator *evaluator, struct object *container, const struct syntax *item);
 
 /* A comprehension's variables are its own. */
@@ -54,9 +62,13 @@ static void collect(struct evaluator *evaluator, struct object *container, const
             collect(evaluator, container, item->c);
     } else if (item->kind == SYNTAX_STAR) {
         object_append(evaluator, container, object_items(evaluator, operand(evaluator, item, item->a)));
-    } else if (container->kind == OBJECT_DICT) {
-        struct object **pair = evaluator_expression(evaluator, item)->items.items;
-        object_set(evaluator, container, pair[0], pair[1]);
+    } else if (item->kind == SYNTAX_DOUBLE_STAR) {
+        struct objects pairs = spread_dict(evaluator, item);
+        for (int i = 0; i < pairs.count; i++)
+            object_set(evaluator, container, pairs.items[i]->items.items[0], pairs.items[i]->items.items[1]);
+    } else if (item->kind == SYNTAX_PAIR) {
+        struct object *key = evaluator_expression(evaluator, item->items.items[0]);
+        object_set(evaluator, container, key, evaluator_expression(evaluator, item->items.items[1]));
     } else {
         PUSH(evaluator->arena, container->items, evaluator_expression(evaluator, item));
     }
@@ -78,11 +90,9 @@ static struct object *slice(struct evaluator *evaluator, const struct syntax *no
     return object;
 }
 
-static void spread_keywords(struct evaluator *evaluator, struct arguments *arguments, const struct object *dict) {
-    if (dict->kind != OBJECT_DICT)
-        EVALUATOR_FAIL(evaluator, LX_TYPE_ERROR, "** needs a dict, not a %s", object_type_name(dict));
-    for (int i = 0; i < dict->items.count; i++) {
-        struct object **pair = dict->items.items[i]->items.items;
+static void spread_keywords(struct evaluator *evaluator, struct arguments *arguments, struct objects pairs) {
+    for (int i = 0; i < pairs.count; i++) {
+        struct object **pair = pairs.items[i]->items.items;
         if (pair[0]->kind != OBJECT_STRING)
             EVALUATOR_FAIL(evaluator, LX_TYPE_ERROR, "keywords must be strings");
         arguments_add(evaluator, arguments, pair[0]->text, pair[1]);
@@ -99,7 +109,7 @@ static struct object *call(struct evaluator *evaluator, const struct syntax *nod
             for (int j = 0; j < items.count; j++)
                 arguments_add(evaluator, &arguments, NULL, items.items[j]);
         } else if (item->kind == SYNTAX_DOUBLE_STAR) {
-            spread_keywords(evaluator, &arguments, operand(evaluator, item, item->a));
+            spread_keywords(evaluator, &arguments, spread_dict(evaluator, item));
         } else if (item->kind == SYNTAX_KEYWORD) {
             arguments_add(evaluator, &arguments, item->text, evaluator_expression(evaluator, item->a));
         } else {
@@ -141,6 +151,8 @@ static struct object *variable(struct evaluator *evaluator, const char *name) {
     struct object *found = evaluator_find(evaluator, name);
     if (!found)
         EVALUATOR_FAIL(evaluator, LX_VALUE_ERROR, "name '%s' is not defined", name);
+    if (found->kind == OBJECT_REFUSED)
+        EVALUATOR_FAIL(evaluator, LX_UNSUPPORTED, "cannot use '%s': %s", name, found->text);
     return found;
 }
 
@@ -186,6 +198,8 @@ static struct object *expression(struct evaluator *evaluator, const struct synta
     case SYNTAX_TUPLE: return display(evaluator, OBJECT_TUPLE, node);
     case SYNTAX_LIST: return display(evaluator, OBJECT_LIST, node);
     case SYNTAX_DICT: return display(evaluator, OBJECT_DICT, node);
+    case SYNTAX_SET: return display(evaluator, OBJECT_SET, node);
+    case SYNTAX_REFUSED: return object_create(evaluator, (struct object){OBJECT_REFUSED, .text = node->text});
     case SYNTAX_SLICE: return slice(evaluator, node);
     case SYNTAX_CALL: return call(evaluator, node);
     case SYNTAX_COMPARISON: return comparison(evaluator, node);

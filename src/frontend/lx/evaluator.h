@@ -17,12 +17,15 @@ enum object_kind {
     OBJECT_TUPLE,    /* items */
     OBJECT_LIST,     /* items */
     OBJECT_DICT,     /* items, each a tuple of a key and a value */
+    OBJECT_SET,      /* items, with any repeats: it serves only `in` */
     OBJECT_SLICE,    /* items: start, stop and step */
     OBJECT_VALUE,    /* value: an array, a dtype, the ellipsis, or any other number */
     OBJECT_WORD,     /* text: a function or dtype of the vocabulary, or a prefix of some such as "np.lib" */
     OBJECT_NATIVE,   /* native */
     OBJECT_FUNCTION, /* definition and scope; items are the parameters' defaults, or NULL */
     OBJECT_METHOD,   /* items: a function and its first argument */
+    OBJECT_HINT,     /* a type hint; items are the types of a union, if it is one */
+    OBJECT_REFUSED,  /* text: why the name that holds this cannot be used */
 };
 
 struct evaluator;
@@ -122,6 +125,12 @@ struct object *object_enter(struct evaluator *evaluator, const struct object *fu
 const struct syntax *prelude_parse(struct arena *arena);
 /* Sets evaluator->prelude. */
 void prelude_install(struct evaluator *evaluator, const struct syntax *prelude);
+
+/* natives.c: those of them that are written in C */
+
+void natives_install(struct evaluator *evaluator, struct scope *scope);
+/* The name of a type such as `int`, `tuple` or `np.ndarray`; empty for a hint, and NULL for what is not a type. */
+const char *object_class_name(const struct object *object);
 
 /* object.c: making objects, and passing them to and from the graph */
 

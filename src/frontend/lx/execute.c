@@ -33,7 +33,10 @@ static void place(struct evaluator *evaluator, const struct syntax *target, stru
         *object = evaluator_expression(evaluator, target);
         *index = object_from_value(evaluator, lx_ellipsis(evaluator->graph));
     } else {
-        EVALUATOR_FAIL(evaluator, LX_UNSUPPORTED, "only the attributes real and imag can be assigned to");
+        EVALUATOR_FAIL(evaluator, LX_UNSUPPORTED, "the attribute '%s' cannot be assigned to; %s", target->text,
+                       same_text(target->text, "shape")  ? "use x = x.reshape(...)"
+                       : same_text(target->text, "flat") ? "use x.flat[:] = ..."
+                                                         : "only real and imag can");
     }
     evaluator_point_at(evaluator, target);
 }
@@ -142,6 +145,14 @@ _Noreturn static void raise_error(struct evaluator *evaluator, const struct synt
     EVALUATOR_FAIL(evaluator, status, "%s", quote(evaluator, has_message ? error->items.items[0] : error));
 }
 
+/* lazix never warns of a floating-point error, so the np.errstate that silences one has nothing to do. */
+static void enter_context(struct evaluator *evaluator, const struct syntax *context) {
+    const struct object *entered = evaluator_expression(evaluator, context);
+    evaluator_point_at(evaluator, context);
+    if (entered != *scope_slot(evaluator->prelude, "np__errstate"))
+        EVALUATOR_FAIL(evaluator, LX_UNSUPPORTED, "the only context for 'with' is np.errstate");
+}
+
 static enum flow statement(struct evaluator *evaluator, const struct syntax *node) {
     enum flow flow = FLOW_NEXT;
     switch (node->kind) {
@@ -151,6 +162,11 @@ static enum flow statement(struct evaluator *evaluator, const struct syntax *nod
     case SYNTAX_IMPORT: evaluator_import(evaluator, node); break;
     case SYNTAX_ASSERT: require(evaluator, node->a, node->b); break;
     case SYNTAX_RAISE: raise_error(evaluator, node->a);
+    case SYNTAX_REFUSED: EVALUATOR_FAIL(evaluator, LX_UNSUPPORTED, "%s", node->text);
+    case SYNTAX_WITH:
+        for (int i = 0; i < node->items.count; i++)
+            enter_context(evaluator, node->items.items[i]);
+        return evaluator_statement(evaluator, node->a);
     case SYNTAX_BREAK: return FLOW_BREAK;
     case SYNTAX_CONTINUE: return FLOW_CONTINUE;
     case SYNTAX_FOR:

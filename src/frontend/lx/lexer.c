@@ -235,7 +235,7 @@ static void read_operator(struct lexer *lexer, struct token *token) {
 
 static void read_token(struct lexer *lexer, struct token *token) {
     const char *at = here(lexer);
-    size_t prefix = strspn(at, "rRuUfF");
+    size_t prefix = strspn(at, "rRuUfFbB");
     if (!*at && lexer->bracket_count) {
         int opened = lexer->brackets[lexer->bracket_count - 1];
         LEXER_FAIL(lexer, opened, "this '%c' is never closed", lexer->source->text[opened]);

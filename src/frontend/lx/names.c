@@ -1,12 +1,14 @@
 /* What a name means: variables, imports, the vocabulary's dotted names, and attributes. */
 #include "frontend/lx/evaluator.h"
 
-/* What may be imported, and what the vocabulary calls it. `math` has NumPy's constants and the prelude's functions. */
-static const struct {
+/* What may be used, and what the vocabulary or the prelude calls it. The first match counts. With no prefix, a module
+ * has only type hints. */
+static const struct module_name {
     const char *name, *prefix;
 } modules[] = {
-    {"numpy", "np"},          {"lazix", "lazix"},   {"ml_dtypes", "ml_dtypes"},   {"math", "math"},
-    {"operator", "operator"}, {"typing", "typing"}, {"__future__", "__future__"},
+    {"numpy.typing", NULL}, {"numpy", "np"},           {"lazix", "lazix"},         {"ml_dtypes", "ml_dtypes"},
+    {"math", "math"},       {"operator", "operator"},  {"functools", "functools"}, {"itertools", "itertools"},
+    {"typing", NULL},       {"collections.abc", NULL}, {"__future__", NULL},
 };
 
 struct scope *scope_create(struct evaluator *evaluator, struct scope *outer) {
@@ -23,6 +25,11 @@ struct object **scope_slot(struct scope *scope, const char *name) {
 
 static struct object *word(struct evaluator *evaluator, const char *text) {
     return object_create(evaluator, (struct object){OBJECT_WORD, .text = text});
+}
+
+static struct object *hint(struct evaluator *evaluator, const char *name) {
+    return same_text(name, "TYPE_CHECKING") ? object_bool(evaluator, false)
+                                            : object_create(evaluator, (struct object){.kind = OBJECT_HINT});
 }
 
 /* The prelude names what belongs to a type or a module OWNER__NAME. */
@@ -53,8 +60,12 @@ static struct object *member(struct evaluator *evaluator, const char *owner, con
     const char *in_numpy = arena_format(evaluator->arena, "np.%s", name);
     if (same_text(owner, "math") && lx_word(in_numpy) == LX_WORD_ATTRIBUTE)
         return evaluator_apply(evaluator, in_numpy, NULL, NULL, NULL);
-    if (lx_word(path) != LX_NO_WORD || same_text(path, "np.s_") || starts_some_word(path))
-        return word(evaluator, path);
+    if (same_text(path, "np.typing"))
+        return hint(evaluator, name);
+    struct object *named = word(evaluator, path);
+    if (lx_word(path) != LX_NO_WORD || same_text(path, "np.s_") || same_text(path, "np.index_exp") ||
+        object_class_name(named) || starts_some_word(path))
+        return named;
     struct object *found = prelude_member(evaluator, owner, name);
     return found || !same_text(owner, "lazix") ? found : annotation_type(evaluator, name);
 }
@@ -96,25 +107,45 @@ static void import_all(struct evaluator *evaluator, const char *prefix) {
             *scope_slot(evaluator->scope, name + length + 1) = member(evaluator, prefix, name + length + 1);
 }
 
-/* What does not exist is refused where it is used, since a name may be imported only for annotations. */
-void evaluator_import(struct evaluator *evaluator, const struct syntax *import) {
-    const char *path = import->a->text, *rest = path + strcspn(path, "."), *last = strrchr(path, '.');
-    const char *prefix = NULL;
-    for (int i = 0; i < COUNT(modules); i++)
-        if (strncmp(path, modules[i].name, (size_t)(rest - path)) == 0 && !modules[i].name[rest - path])
-            prefix = modules[i].prefix;
-    if (!prefix)
-        EVALUATOR_FAIL(evaluator, LX_UNSUPPORTED, "cannot import '%.*s'; there are numpy, lazix, ml_dtypes and math",
-                       (int)(rest - path), path);
-    const char *renamed = arena_format(evaluator->arena, "%s%s", prefix, rest);
-    if (!import->text) {
-        import_all(evaluator, renamed);
-        return;
+static const struct module_name *module_of(const char *path) {
+    for (int i = 0; i < COUNT(modules); i++) {
+        size_t length = strlen(modules[i].name);
+        if (strncmp(path, modules[i].name, length) == 0 && (!path[length] || path[length] == '.'))
+            return &modules[i];
     }
+    return NULL;
+}
+
+static struct object *imported(struct evaluator *evaluator, const struct module_name *module, const char *path) {
+    const char *last = strrchr(path, '.');
+    if (!module) {
+        const char *why = arena_format(evaluator->arena,
+                                       "a .lx function has numpy, lazix, ml_dtypes, math, operator, "
+                                       "functools and itertools, but not %s",
+                                       path);
+        return object_create(evaluator, (struct object){OBJECT_REFUSED, .text = why});
+    }
+    if (!module->prefix)
+        return hint(evaluator, last ? last + 1 : path);
+    const char *rest = path + strlen(module->name);
     struct object *found = NULL;
-    if (last)
-        found = member(evaluator, arena_format(evaluator->arena, "%s%.*s", prefix, (int)(last - rest), rest), last + 1);
-    *scope_slot(evaluator->scope, import->text) = found ? found : word(evaluator, renamed);
+    if (last) {
+        const char *owner = arena_format(evaluator->arena, "%s%.*s", module->prefix, (int)(last - rest), rest);
+        found = member(evaluator, owner, last + 1);
+    }
+    return found ? found : word(evaluator, arena_format(evaluator->arena, "%s%s", module->prefix, rest));
+}
+
+/* What does not exist is refused where it is used, since it may serve only annotations, or other parts of the file. */
+void evaluator_import(struct evaluator *evaluator, const struct syntax *import) {
+    const char *path = import->a->text;
+    const struct module_name *module = module_of(path);
+    if (import->text)
+        *scope_slot(evaluator->scope, import->text) = imported(evaluator, module, path);
+    else if (!module)
+        EVALUATOR_FAIL(evaluator, LX_UNSUPPORTED, "%s", imported(evaluator, module, path)->text);
+    else if (module->prefix)
+        import_all(evaluator, arena_format(evaluator->arena, "%s%s", module->prefix, path + strlen(module->name)));
 }
 
 static struct object *value_attribute(struct evaluator *evaluator, struct object *object, const char *name) {
@@ -122,6 +153,9 @@ static struct object *value_attribute(struct evaluator *evaluator, struct object
     const char *path = arena_format(evaluator->arena, "%s.%s", owner, name);
     const char *own = arena_format(evaluator->arena, "ragged.%s", name);
     path = object_is_value(object, LX_KIND_RAGGED) && lx_word(own) != LX_NO_WORD ? own : path;
+    struct object *method = prelude_member(evaluator, object_type_name(object), name);
+    if (method)
+        return object_pair(evaluator, OBJECT_METHOD, method, object);
     if (lx_word(path) == LX_NO_WORD)
         EVALUATOR_FAIL(evaluator, LX_UNSUPPORTED, "%s is not in lazix's vocabulary", path);
     if (lx_word(path) == LX_WORD_ATTRIBUTE)
@@ -132,6 +166,8 @@ static struct object *value_attribute(struct evaluator *evaluator, struct object
 struct object *object_attribute(struct evaluator *evaluator, struct object *object, const char *name) {
     if (object->kind == OBJECT_VALUE)
         return value_attribute(evaluator, object, name);
+    if (object->kind == OBJECT_HINT)
+        return hint(evaluator, name);
     if (object->kind == OBJECT_WORD) {
         struct object *found = member(evaluator, object->text, name);
         if (!found)

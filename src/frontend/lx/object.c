@@ -1,4 +1,5 @@
 #include "frontend/lx/evaluator.h"
+#include "ir/type.h"
 
 enum { STEPS_PER_WORD = 16, LONGEST_QUOTE = 80 };
 
@@ -32,6 +33,7 @@ const char *object_type_name(const struct object *object) {
         [OBJECT_STRING] = "str",      [OBJECT_TUPLE] = "tuple",       [OBJECT_LIST] = "list",
         [OBJECT_DICT] = "dict",       [OBJECT_SLICE] = "slice",       [OBJECT_WORD] = "function",
         [OBJECT_NATIVE] = "function", [OBJECT_FUNCTION] = "function", [OBJECT_METHOD] = "method",
+        [OBJECT_SET] = "set",         [OBJECT_HINT] = "type",         [OBJECT_REFUSED] = "object",
     };
     if (object->kind != OBJECT_VALUE)
         return names[object->kind];
@@ -40,8 +42,11 @@ const char *object_type_name(const struct object *object) {
     case LX_KIND_DTYPE: return "dtype";
     case LX_KIND_ARRAY: return "ndarray";
     case LX_KIND_RAGGED: return "ragged array";
-    default: return "number";
+    case LX_KIND_SCALAR: return types[lx_value_type(object->value)].numpy_name;
+    default: break;
     }
+    lx_type type = lx_value_type(object->value);
+    return type == LX_BOOL ? "bool" : type == LX_F64 ? "float" : type == LX_C128 ? "complex" : "int";
 }
 
 /* Run-time messages quote the subscript or the call, on one line. */

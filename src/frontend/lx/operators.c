@@ -74,7 +74,7 @@ struct object *object_condition(struct evaluator *evaluator, struct object *obje
         return evaluator_apply(evaluator, "bool", object, NULL, NULL);
     if (object_is_integer(object))
         return object_bool(evaluator, object->integer != 0);
-    if (object_is_sequence(object) || object->kind == OBJECT_DICT)
+    if (object_is_sequence(object) || object->kind == OBJECT_DICT || object->kind == OBJECT_SET)
         return object_bool(evaluator, object->items.count > 0);
     return object_bool(evaluator, object->kind == OBJECT_STRING ? *object->text != 0 : object->kind != OBJECT_NONE);
 }
@@ -122,8 +122,8 @@ struct object *object_equal(struct evaluator *evaluator, struct object *a, struc
         return object_bool(evaluator, true);
     if (compared_as_data(a, b))
         return object_condition(evaluator, object_operate(evaluator, "eq", a, b));
-    if (a->kind == OBJECT_DICT && b->kind == OBJECT_DICT)
-        EVALUATOR_FAIL(evaluator, LX_UNSUPPORTED, "dicts cannot be compared; compare their items");
+    if (a->kind == b->kind && (a->kind == OBJECT_DICT || a->kind == OBJECT_SET))
+        EVALUATOR_FAIL(evaluator, LX_UNSUPPORTED, "%ss cannot be compared; compare their items", object_type_name(a));
     if (a->kind != b->kind || a->items.count != b->items.count || !(object_is_sequence(a) || a->kind == OBJECT_SLICE))
         return object_bool(evaluator, identical(a, b));
     struct object *equal = object_bool(evaluator, true);
@@ -143,7 +143,7 @@ static struct object *contains(struct evaluator *evaluator, struct object *conta
         struct object *matches = object_operate(evaluator, "eq", container, item);
         return object_condition(evaluator, evaluator_apply(evaluator, "np.any", matches, NULL, NULL));
     }
-    struct objects items = object_items(evaluator, container);
+    struct objects items = container->kind == OBJECT_SET ? container->items : object_items(evaluator, container);
     struct object *found = object_bool(evaluator, false);
     for (int i = 0; i < items.count && (found->kind != OBJECT_BOOL || !found->integer); i++) {
         struct object *next = object_equal(evaluator, items.items[i], item);
@@ -172,7 +172,24 @@ static struct object *test(struct evaluator *evaluator, const char *name, struct
     return answer && (*name == 'n' || same_text(name, "is_not")) ? object_not(evaluator, answer) : answer;
 }
 
+/* The first items that differ decide, or else the lengths. */
+static struct object *order_sequences(struct evaluator *evaluator, const char *name, struct objects a,
+                                      struct objects b) {
+    int i = 0;
+    while (i < a.count && i < b.count && object_truth(evaluator, object_equal(evaluator, a.items[i], b.items[i])))
+        i++;
+    if (i == a.count || i == b.count)
+        return object_operate(evaluator, name, object_integer(evaluator, a.count), object_integer(evaluator, b.count));
+    evaluator_descend(evaluator);
+    struct object *result = object_operate(evaluator, name, a.items[i], b.items[i]);
+    evaluator_ascend(evaluator);
+    return result;
+}
+
 static struct object *on_sequence(struct evaluator *evaluator, const char *name, struct object *a, struct object *b) {
+    bool orders = same_text(name, "lt") || same_text(name, "le") || same_text(name, "gt") || same_text(name, "ge");
+    if (orders && a->kind == b->kind)
+        return order_sequences(evaluator, name, a->items, b->items);
     struct object *sequence = object_is_sequence(a) ? a : b;
     struct object *result = object_create(evaluator, (struct object){.kind = sequence->kind});
     if (same_text(name, "add") && a->kind == b->kind) {
@@ -209,6 +226,10 @@ struct object *object_operate(struct evaluator *evaluator, const char *name, str
         return evaluator_apply(evaluator, word, a, NULL, NULL);
     if ((result = test(evaluator, name, a, b)))
         return result;
+    if (same_text(name, "or_") && (object_class_name(a) || object_class_name(b)))
+        return object_pair(evaluator, OBJECT_HINT, a, b);
+    if (same_text(name, "matmul"))
+        EVALUATOR_FAIL(evaluator, LX_UNSUPPORTED, "lazix has no matrix multiplication; do it outside this function");
     bool repeats = same_text(name, "mul") && !object_is_array(a) && !object_is_array(b);
     bool python_only = !is_numpy_data(a) && !is_numpy_data(b);
     if ((object_is_sequence(a) || object_is_sequence(b)) && (python_only || repeats))

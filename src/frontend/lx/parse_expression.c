@@ -174,11 +174,30 @@ static struct syntax *display(struct parser *parser, enum syntax_kind kind, pars
 }
 
 static struct syntax *dict_entry(struct parser *parser) {
-    struct syntax *pair = parser_begin(parser, SYNTAX_TUPLE, NULL);
-    PUSH(parser->arena, pair->items, parser_expression(parser));
-    parser_expect(parser, ":");
+    struct syntax *pair = parser_begin(parser, SYNTAX_PAIR, NULL);
+    if (parser_sees(parser, "**"))
+        return prefixed(parser, SYNTAX_DOUBLE_STAR, arithmetic);
+    PUSH(parser->arena, pair->items, item(parser));
+    if (!parser_accept(parser, ":"))
+        return pair->items.items[0];
     PUSH(parser->arena, pair->items, parser_expression(parser));
     return parser_end(parser, pair);
+}
+
+static bool gives_pairs(const struct syntax *entry) {
+    while (entry->kind == SYNTAX_FOR_CLAUSE || entry->kind == SYNTAX_IF_CLAUSE)
+        entry = entry->c;
+    return entry->kind == SYNTAX_PAIR || entry->kind == SYNTAX_DOUBLE_STAR;
+}
+
+static struct syntax *dict_or_set(struct parser *parser) {
+    struct syntax *node = display(parser, SYNTAX_DICT, dict_entry, "}");
+    for (int i = 0; i < node->items.count; i++) {
+        if (gives_pairs(node->items.items[i]) != gives_pairs(node->items.items[0]))
+            PARSER_FAIL(parser, node->items.items[i]->begin, "either every item here has a key, or none has");
+        node->kind = gives_pairs(node->items.items[0]) ? SYNTAX_DICT : SYNTAX_SET;
+    }
+    return node;
 }
 
 static struct syntax *strings(struct parser *parser) {
@@ -211,7 +230,7 @@ static struct syntax *atom(struct parser *parser) {
     if (parser_sees(parser, "["))
         return display(parser, SYNTAX_LIST, item, "]");
     if (parser_sees(parser, "{"))
-        return display(parser, SYNTAX_DICT, dict_entry, "}");
+        return dict_or_set(parser);
     if (parser->token.kind == TOKEN_STRING)
         return strings(parser);
     struct syntax *node = parser_begin(parser, leaf_kind(parser), NULL);

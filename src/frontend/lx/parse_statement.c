@@ -92,7 +92,20 @@ static struct syntax *jump(struct parser *parser, enum syntax_kind kind) {
     return node;
 }
 
+/* Passes over a simple statement that the language lacks. */
+static struct syntax *refused_statement(struct parser *parser, const char *why) {
+    bool yields = parser_sees(parser, "yield");
+    struct syntax *node = keyword(parser, SYNTAX_REFUSED);
+    node->text = why;
+    while (!ends_statement(parser) && parser->token.kind != TOKEN_END)
+        parser_advance(parser);
+    parser->yield = yields ? node : parser->yield;
+    return node;
+}
+
 static struct syntax *simple_statement(struct parser *parser) {
+    if (parser_refusal(parser))
+        return refused_statement(parser, parser_refusal(parser));
     if (parser_sees(parser, "pass"))
         return keyword(parser, SYNTAX_BLOCK);
     if (parser_sees(parser, "return"))
@@ -107,7 +120,7 @@ static struct syntax *simple_statement(struct parser *parser) {
     if (parser_sees(parser, "assert") || parser_sees(parser, "raise")) {
         struct syntax *node = keyword(parser, parser_sees(parser, "raise") ? SYNTAX_RAISE : SYNTAX_ASSERT);
         node->a = parser_expression(parser);
-        node->b = node->kind == SYNTAX_ASSERT && parser_accept(parser, ",") ? parser_expression(parser) : NULL;
+        node->b = parser_accept(parser, node->kind == SYNTAX_ASSERT ? "," : "from") ? parser_expression(parser) : NULL;
         return node;
     }
     return assignment(parser);
@@ -175,47 +188,101 @@ static struct syntax *loop(struct parser *parser) {
     return node;
 }
 
-/* `@lazix.jit` asks for what happens anyway, so a file that has it can serve Python too. */
-static void skip_decorator(struct parser *parser) {
-    const struct syntax *decorator = parser_expression(parser);
-    const struct syntax *name = decorator->kind == SYNTAX_CALL ? decorator->a : decorator;
-    if ((name->kind != SYNTAX_NAME && name->kind != SYNTAX_ATTRIBUTE) || strcmp(name->text, "jit") != 0)
-        source_fail(parser->lexer.source, decorator->begin, LX_UNSUPPORTED, "the only decorator is lazix.jit");
-    end_line(parser);
+static struct syntax *with(struct parser *parser) {
+    struct syntax *node = keyword(parser, SYNTAX_WITH);
+    do {
+        PUSH(parser->arena, node->items, parser_expression(parser));
+        if (parser_accept(parser, "as"))
+            parser_expression(parser);
+    } while (parser_accept(parser, ","));
+    node->a = suite(parser);
+    return node;
 }
 
-static struct syntax *definition(struct parser *parser) {
-    while (parser_accept(parser, "@"))
-        skip_decorator(parser);
-    parser_expect(parser, "def");
-    struct syntax *name = parser_begin(parser, SYNTAX_NAME, NULL);
-    struct syntax *function = parser_begin(parser, SYNTAX_FUNCTION, NULL);
-    struct syntax *node = parser_begin(parser, SYNTAX_ASSIGN, function);
-    function->text = name->text = parser_name(parser);
-    PUSH(parser->arena, node->items, parser_end(parser, name));
+/* Passes over the rest of a line, and over any block under it. */
+static void skip_clause(struct parser *parser) {
+    for (int depth = 0;;) {
+        enum token_kind kind = parser_advance(parser).kind;
+        depth += (kind == TOKEN_INDENT) - (kind == TOKEN_DEDENT);
+        bool ends_line = kind == TOKEN_NEWLINE || kind == TOKEN_DEDENT || kind == TOKEN_END;
+        if (ends_line && depth <= 0 && parser->token.kind != TOKEN_INDENT)
+            return;
+    }
+}
+
+static struct syntax *refused_block(struct parser *parser) {
+    struct syntax *node = parser_begin(parser, SYNTAX_REFUSED, NULL);
+    node->text = parser_refusal(parser);
+    do
+        skip_clause(parser);
+    while (parser_sees(parser, "except") || parser_sees(parser, "else") || parser_sees(parser, "finally"));
+    return node;
+}
+
+/* `@lazix.jit` asks for what happens anyway, so a file that has it can serve Python too. Returns whether it is that. */
+static bool read_decorator(struct parser *parser) {
+    const struct syntax *decorator = parser_expression(parser);
+    const struct syntax *name = decorator->kind == SYNTAX_CALL ? decorator->a : decorator;
+    end_line(parser);
+    return (name->kind == SYNTAX_NAME || name->kind == SYNTAX_ATTRIBUTE) && strcmp(name->text, "jit") == 0;
+}
+
+/* What follows a function's name. One that yields is refused as soon as it is called. */
+static void read_function(struct parser *parser, struct syntax *function) {
     parser_expect(parser, "(");
     parser_parameters(parser, function, ")");
     if (parser_accept(parser, "->"))
         parser_expression(parser);
     bool was_in_function = parser->in_function, was_in_loop = parser->in_loop;
+    struct syntax *outer_yield = parser->yield;
     parser->in_function = true;
     parser->in_loop = false;
+    parser->yield = NULL;
     function->a = suite(parser);
+    if (parser->yield)
+        function->a->items.items[0] = parser->yield;
     parser->in_function = was_in_function;
     parser->in_loop = was_in_loop;
+    parser->yield = outer_yield;
+}
+
+static struct syntax *definition(struct parser *parser) {
+    struct syntax *refusal = parser_begin(parser, SYNTAX_REFUSED, NULL);
+    while (parser_accept(parser, "@"))
+        refusal->text = read_decorator(parser) ? refusal->text : "the only decorator is lazix.jit";
+    bool is_function = !parser_sees(parser, "class") && !parser_sees(parser, "async");
+    refusal->text = is_function ? refusal->text : parser_refusal(parser);
+    parser_accept(parser, "async");
+    if (!parser_accept(parser, "class"))
+        parser_expect(parser, "def");
+    struct syntax *name = parser_begin(parser, SYNTAX_NAME, NULL);
+    struct syntax *function = parser_begin(parser, SYNTAX_FUNCTION, NULL);
+    struct syntax *node = parser_begin(parser, SYNTAX_ASSIGN, is_function ? function : refusal);
+    function->text = name->text = parser_name(parser);
+    PUSH(parser->arena, node->items, parser_end(parser, name));
+    if (is_function)
+        read_function(parser, function);
+    else
+        skip_clause(parser);
+    if (is_function && refusal->text)
+        function->a->items.items[0] = refusal;
     parser_end(parser, function);
     return node;
 }
 
 static void statement(struct parser *parser, struct syntax *block) {
-    if (parser_sees(parser, "if"))
-        PUSH(parser->arena, block->items, parser_end(parser, parser_nest(parser, branch)));
-    else if (parser_sees(parser, "for") || parser_sees(parser, "while"))
-        PUSH(parser->arena, block->items, parser_end(parser, parser_nest(parser, loop)));
-    else if (parser_sees(parser, "def") || parser_sees(parser, "@"))
-        PUSH(parser->arena, block->items, parser_end(parser, parser_nest(parser, definition)));
-    else
-        simple_line(parser, block);
+    static const struct {
+        const char *keyword;
+        struct syntax *(*parse)(struct parser *parser);
+    } compounds[] = {{"if", branch},        {"for", loop},          {"while", loop},
+                     {"with", with},        {"try", refused_block}, {"def", definition},
+                     {"class", definition}, {"async", definition},  {"@", definition}};
+    for (int i = 0; i < COUNT(compounds); i++)
+        if (parser_sees(parser, compounds[i].keyword)) {
+            PUSH(parser->arena, block->items, parser_end(parser, parser_nest(parser, compounds[i].parse)));
+            return;
+        }
+    simple_line(parser, block);
 }
 
 struct syntax *syntax_parse(struct arena *arena, const struct source *source) {

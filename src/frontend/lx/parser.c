@@ -14,12 +14,26 @@ bool parser_accept(struct parser *parser, const char *symbol) {
     return seen;
 }
 
-void parser_expected(const struct parser *parser, const char *what) {
-    static const char *const refused[] = {"async", "await", "class", "global", "nonlocal", "try", "with", "yield"};
+const char *parser_refusal(const struct parser *parser) {
+    static const struct {
+        const char *keyword, *advice;
+    } refused[] = {
+        {"async", "use a plain function"},     {"await", "use a plain function"},
+        {"class", "use functions and tuples"}, {"global", "pass the value in, and return it"},
+        {"nonlocal", "return the new value"},  {"yield", "return a list"},
+        {"try", "test for the case with if"},
+    };
     for (int i = 0; i < COUNT(refused); i++)
-        if (parser_sees(parser, refused[i]))
-            source_fail(parser->lexer.source, parser->token.begin, LX_UNSUPPORTED,
-                        "'%s' is not part of the .lx language, which has only functions over arrays", refused[i]);
+        if (parser_sees(parser, refused[i].keyword))
+            return arena_format(parser->arena, "'%s' is not part of the .lx language; %s", refused[i].keyword,
+                                refused[i].advice);
+    return NULL;
+}
+
+void parser_expected(const struct parser *parser, const char *what) {
+    const char *refusal = parser_refusal(parser);
+    if (refusal)
+        source_fail(parser->lexer.source, parser->token.begin, LX_UNSUPPORTED, "%s", refusal);
     if (parser->token.kind == TOKEN_INDENT)
         PARSER_FAIL(parser, parser->token.begin, "this line is indented, but no block starts here");
     PARSER_FAIL(parser, parser->token.begin, "expected %s", what);

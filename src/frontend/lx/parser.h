@@ -14,6 +14,7 @@ struct parser {
     int last_end; /* of the token before */
     int depth;
     bool in_function, in_loop;
+    struct syntax *yield; /* one in the function that is being read */
 };
 
 #define PARSER_FAIL(parser, position, ...) source_fail((parser)->lexer.source, position, LX_SYNTAX_ERROR, __VA_ARGS__)
@@ -28,6 +29,9 @@ bool parser_accept(struct parser *parser, const char *symbol);
 void parser_expect(struct parser *parser, const char *symbol);
 const char *parser_name(struct parser *parser);
 _Noreturn void parser_expected(const struct parser *parser, const char *what);
+
+/* Why the current keyword cannot be used, or NULL if it can. */
+const char *parser_refusal(const struct parser *parser);
 
 /* A node that begins with `first`, which becomes its `a`, or if that is NULL, at the current token. */
 struct syntax *parser_begin(struct parser *parser, enum syntax_kind kind, struct syntax *first);

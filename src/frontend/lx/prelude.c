@@ -1,4 +1,4 @@
-/* Python's built-in functions and methods, beyond those in the vocabulary. Most are written in the language itself. */
+/* Python's built-in functions and methods, beyond those in the vocabulary. These are written in the language itself. */
 #include "frontend/lx/evaluator.h"
 
 /* OWNER__NAME is a method of a type, or a member of a module. */
@@ -7,7 +7,8 @@ static const char prelude_text[] =
     "__name__ = ''\n"
     "def tuple(items=()): return (*items,)\n"
     "def list(items=()): return [*items]\n"
-    "def dict(pairs=(), **named): return {key: value for key, value in (*pairs, *named.items())}\n"
+    "def dict(pairs=(), **named):\n"
+    "    return {**(pairs if isinstance(pairs, dict) else {key: value for key, value in pairs}), **named}\n"
     "def reversed(items): return [*items][::-1]\n"
     "def zip(*sequences, strict=False):\n"
     "    lists = [[*sequence] for sequence in sequences]\n"
@@ -18,6 +19,9 @@ static const char prelude_text[] =
     "    items = [*items]\n"
     "    return [(start + i, items[i]) for i in range(len(items))]\n"
     "def map(function, *sequences): return [function(*items) for items in zip(*sequences)]\n"
+    "def filter(test, items): return [item for item in items if (test(item) if test else item)]\n"
+    "def str(item): raise TypeError('a .lx function cannot make strings')\n"
+    "def set(items=()): return {*items}\n"
     "def sum(items, start=0):\n"
     "    for item in items: start = start + item\n"
     "    return start\n"
@@ -35,7 +39,9 @@ static const char prelude_text[] =
     "    return [item for _, item in done]\n"
     "def divmod(a, b): return a // b, a % b\n"
     "def pow(base, exp): return base ** exp\n"
-    "def round(number): return int(np.rint(number))\n"
+    "def round(number, ndigits=None):\n"
+    "    if ndigits is not None: raise TypeError('round() takes no digits in .lx; use np.round')\n"
+    "    return number + 0 if isinstance(number, int) else int(np.rint(number))\n"
     "def index(self, item):\n"
     "    for i in range(len(self)):\n"
     "        if self[i] == item: return i\n"
@@ -49,6 +55,7 @@ static const char prelude_text[] =
     "def list__insert(self, at, item): self[at:at] = [item]\n"
     "def list__reverse(self): self[:] = self[::-1]\n"
     "def list__remove(self, item): del self[self.index(item)]\n"
+    "def list__sort(self, key=None, reverse=False): self[:] = sorted(self, key, reverse)\n"
     "def list__pop(self, at=-1):\n"
     "    item = self[at]\n"
     "    del self[at]\n"
@@ -57,12 +64,56 @@ static const char prelude_text[] =
     "def dict__values(self): return [self[key] for key in self]\n"
     "def dict__items(self): return [(key, self[key]) for key in self]\n"
     "def dict__get(self, key, default=None): return self[key] if key in self else default\n"
+    "def dict__update(self, pairs=(), **named):\n"
+    "    for key, value in dict(pairs, **named).items(): self[key] = value\n"
+    "def int__bit_length(self):\n"
+    "    bits = 0\n"
+    "    while abs(self) >> bits: bits += 1\n"
+    "    return bits\n"
+    "def slice__indices(self, length):\n"
+    "    step = 1 if self.step is None else self.step\n"
+    "    low, high = (0, length) if step > 0 else (-1, length - 1)\n"
+    "    def bound(at, absent): return absent if at is None else max(at + length, low) if at < 0 else min(at, high)\n"
+    "    return bound(self.start, low if step > 0 else high), bound(self.stop, high if step > 0 else low), step\n"
+    "def np__errstate(**modes):\n"
+    "    if 'raise' in modes.values(): raise ValueError('lazix does not raise floating-point errors')\n"
+    "    return np__errstate\n"
+    "def np__ndindex(*shape):\n"
+    "    return itertools__product(*map(range, shape[0] if shape and isinstance(shape[0], tuple) else shape))\n"
+    "def itertools__product(*sequences, repeat=1):\n"
+    "    rows = [()]\n"
+    "    for items in [[*sequence] for sequence in sequences] * repeat:\n"
+    "        rows = [(*row, item) for row in rows for item in items]\n"
+    "    return rows\n"
+    "def itertools__chain(*sequences): return [item for sequence in sequences for item in sequence]\n"
+    "def itertools__accumulate(items, func=lambda a, b: a + b, *, initial=None):\n"
+    "    done = [] if initial is None else [initial]\n"
+    "    for item in items: done += [func(done[-1], item) if done else item]\n"
+    "    return done\n"
+    "def functools__reduce(function, items, *initial):\n"
+    "    result, *items = *initial, *items\n"
+    "    for item in items: result = function(result, item)\n"
+    "    return result\n"
+    "def functools__partial(function, *first, **named):\n"
+    "    return lambda *rest, **more: function(*first, *rest, **{**named, **more})\n"
+    "def math__gcd(a, b):\n"
+    "    while b: a, b = b, a % b\n"
+    "    return abs(a)\n"
+    "def math__isnan(x): return bool(np.isnan(x))\n"
+    "def math__isinf(x): return bool(np.isinf(x))\n"
+    "def math__fabs(x): return abs(float(x))\n"
+    "def math__pow(x, y): return float(x) ** float(y)\n"
+    "def math__tanh(x): return float(np.tanh(float(x)))\n"
+    "def math__log2(x):\n"
+    "    assert not x <= 0, 'math domain error'\n"
+    "    return float(np.log2(float(x)))\n"
     "def math__floor(x): return int(x // 1)\n"
     "def math__ceil(x): return int(-(-x // 1))\n"
     "def math__sqrt(x):\n"
     "    assert not x < 0, 'math domain error'\n"
     "    return float(np.sqrt(float(x)))\n"
-    "def math__log(x):\n"
+    "def math__log(x, base=None):\n"
+    "    if base is not None: return math__log(x) / math__log(base)\n"
     "    assert not x <= 0, 'math domain error'\n"
     "    return float(np.log(float(x)))\n"
     "def math__exp(x): return float(np.exp(float(x)))\n"
@@ -72,37 +123,6 @@ static const char prelude_text[] =
     "    for item in items: start = start * item\n"
     "    return start\n";
 
-/* Spreads the arguments of range() or slice() over a start, a stop and a step. */
-static void spread_bounds(struct evaluator *evaluator, struct objects arguments, struct object *bounds[3]) {
-    if (arguments.count < 1 || arguments.count > 3)
-        EVALUATOR_FAIL(evaluator, LX_TYPE_ERROR, "this takes 1 to 3 arguments, not %d", arguments.count);
-    for (int i = 0; i < arguments.count; i++)
-        bounds[i + (arguments.count == 1)] = arguments.items[i];
-}
-
-static struct object *make_range(struct evaluator *evaluator, struct objects arguments) {
-    struct object *bounds[] = {object_integer(evaluator, 0), NULL, object_integer(evaluator, 1)};
-    spread_bounds(evaluator, arguments, bounds);
-    __int128 start = object_index(evaluator, bounds[0]), stop = object_index(evaluator, bounds[1]);
-    __int128 step = object_index(evaluator, bounds[2]);
-    if (step == 0)
-        EVALUATOR_FAIL(evaluator, LX_VALUE_ERROR, "the step of range() cannot be zero");
-    if ((stop - start) / step > 0)
-        evaluator_spend(evaluator, (stop - start) / step);
-    struct object *range = object_create(evaluator, (struct object){.kind = OBJECT_LIST});
-    for (__int128 i = start; step > 0 ? i < stop : i > stop; i += step)
-        PUSH(evaluator->arena, range->items, object_integer(evaluator, i));
-    return range;
-}
-
-static struct object *make_slice(struct evaluator *evaluator, struct objects arguments) {
-    struct object *none = evaluator_expression(evaluator, NULL), *bounds[] = {none, none, none};
-    spread_bounds(evaluator, arguments, bounds);
-    struct object *slice = object_create(evaluator, (struct object){.kind = OBJECT_SLICE});
-    object_append(evaluator, slice, (struct objects){COUNT(bounds), bounds});
-    return slice;
-}
-
 const struct syntax *prelude_parse(struct arena *arena) {
     return syntax_parse(arena, source_create(arena, prelude_text, sizeof prelude_text - 1, "prelude"));
 }
@@ -110,7 +130,6 @@ const struct syntax *prelude_parse(struct arena *arena) {
 void prelude_install(struct evaluator *evaluator, const struct syntax *prelude) {
     struct scope *scope = evaluator->scope = evaluator->prelude = scope_create(evaluator, NULL);
     scope->of_prelude = true;
-    *scope_slot(scope, "range") = object_create(evaluator, (struct object){OBJECT_NATIVE, .native = make_range});
-    *scope_slot(scope, "slice") = object_create(evaluator, (struct object){OBJECT_NATIVE, .native = make_slice});
+    natives_install(evaluator, scope);
     evaluator_statement(evaluator, prelude);
 }

@@ -2,27 +2,44 @@
 
 #include "frontend/lx/evaluator.h"
 
+#include <ctype.h>
+
 struct program {
     const struct source *source;
     const struct syntax *body, *prelude;
 };
 
-/* The type that an annotation starts with, as `f32` or `lazix.f32` does. NULL for any other Python type hint. */
-static const char *annotated_type(const struct syntax *annotation) {
+static bool is_type_name(const char *name, size_t length) {
+    static const char *const python_types[] = {"int", "float", "complex"};
+    for (int i = 0; i < LX_TYPE_COUNT + COUNT(python_types); i++) {
+        const char *type = i < LX_TYPE_COUNT ? lx_type_name(i) : python_types[i - LX_TYPE_COUNT];
+        if (strlen(type) == length && strncmp(name, type, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The type that an annotation starts with, as `f32` or `lazix.f32` does. NULL for any other Python type hint. A name
+ * that means nothing is taken for a mistyped type, so that it is reported. */
+static const char *annotated_type(struct evaluator *evaluator, const struct syntax *annotation) {
     const struct syntax *head = annotation->kind == SYNTAX_SUBSCRIPT ? annotation->a : annotation;
     if (head->kind == SYNTAX_ATTRIBUTE)
         return head->a->kind == SYNTAX_NAME && same_text(head->a->text, "lazix") ? head->text : NULL;
-    static const char *const hints[] = {"ndarray", "NDArray", "ArrayLike", "Any", "Optional", "object", "str", "tuple"};
-    for (int i = 0; i < COUNT(hints) && head->kind == SYNTAX_NAME; i++)
-        if (same_text(head->text, hints[i]))
-            return NULL;
-    return head->kind == SYNTAX_NAME ? head->text : NULL;
+    if (head->kind != SYNTAX_NAME)
+        return NULL;
+    bool is_hint =
+        evaluator_find(evaluator, head->text) || isupper((unsigned char)*head->text) || same_text(head->text, "object");
+    return is_type_name(head->text, strlen(head->text)) || !is_hint ? head->text : NULL;
 }
 
 /* Writes a size, with the module's constants put in. Any other name is a symbol. */
 static void print_size(struct evaluator *evaluator, struct text *text, const struct syntax *size) {
     evaluator_point_at(evaluator, size);
     const struct object *constant = size->kind == SYNTAX_NAME ? *scope_slot(evaluator->scope, size->text) : NULL;
+    if (size->kind == SYNTAX_BINARY && size->a->kind == SYNTAX_NAME && !evaluator_find(evaluator, size->a->text))
+        EVALUATOR_FAIL(
+            evaluator, LX_UNSUPPORTED,
+            "a size is one name, or arithmetic on constants; give this a name of its own, and assert the rest");
     if (size->kind == SYNTAX_NAME && !(constant && constant->kind == OBJECT_INTEGER))
         text_print(text, "%s", size->text);
     else
@@ -32,8 +49,8 @@ static void print_size(struct evaluator *evaluator, struct text *text, const str
 /* The annotation as the builder takes it, or NULL. */
 static const char *annotation_text(struct evaluator *evaluator, const struct syntax *annotation) {
     if (annotation && annotation->kind == SYNTAX_STRING)
-        return annotation->text;
-    const char *type = annotation ? annotated_type(annotation) : NULL;
+        return is_type_name(annotation->text, strcspn(annotation->text, "[")) ? annotation->text : NULL;
+    const char *type = annotation ? annotated_type(evaluator, annotation) : NULL;
     if (!type || annotation->kind != SYNTAX_SUBSCRIPT)
         return type;
     struct text text = {.arena = evaluator->arena};
@@ -77,6 +94,8 @@ static void add_results(struct evaluator *evaluator, const struct object *result
     if (object_is_sequence(result)) {
         for (int i = 0; i < result->items.count; i++)
             add_results(evaluator, result->items.items[i]);
+    } else if (result->kind == OBJECT_DICT) {
+        EVALUATOR_FAIL(evaluator, LX_UNSUPPORTED, "results have no names; return a tuple in place of the dict");
     } else {
         lx_return(evaluator->graph, object_to_value(evaluator, result));
         evaluator_check(evaluator);
@@ -137,8 +156,14 @@ static bool is_definition(const struct syntax *statement) {
            !same_text(statement->a->text, "lambda");
 }
 
+/* The main() or the tests of a Python file call its functions as a user would, and are not what is to be compiled. */
+static bool is_script(const struct syntax *definition) {
+    return !definition->items.count &&
+           (same_text(definition->text, "main") || strncmp(definition->text, "test_", strlen("test_")) == 0);
+}
+
 static struct module_function describe(struct arena *arena, const struct syntax *definition) {
-    struct module_function function = {definition->text, .is_helper = *definition->text == '_',
+    struct module_function function = {definition->text, .is_helper = *definition->text == '_' || is_script(definition),
                                        .definition = definition};
     const struct syntax *first = definition->a->items.items[0];
     if (first->kind == SYNTAX_ASSIGN && !first->items.count && first->a->kind == SYNTAX_STRING)
@@ -171,7 +196,8 @@ void program_read(lx_module *module, const char *text, size_t length, const char
         **slot = describe(arena, definition);
     }
     for (int i = 0; i < functions.count; i++)
-        mark_helpers(arena, &by_name, functions.items[i]->definition);
+        if (!is_script(functions.items[i]->definition))
+            mark_helpers(arena, &by_name, functions.items[i]->definition);
     for (int i = 0; i < functions.count; i++)
         PUSH(arena, module->functions, *functions.items[i]);
 }

@@ -17,6 +17,8 @@ enum syntax_kind {
     SYNTAX_TUPLE,       /* (items) */
     SYNTAX_LIST,        /* [items] */
     SYNTAX_DICT,        /* {items}, each of which gives a pair */
+    SYNTAX_PAIR,        /* items[0]: items[1] */
+    SYNTAX_SET,         /* {items} */
     SYNTAX_STAR,        /* *a */
     SYNTAX_DOUBLE_STAR, /* **a */
     SYNTAX_KEYWORD,     /* text=a */
@@ -45,11 +47,15 @@ enum syntax_kind {
     SYNTAX_IF,        /* if a: b else: c */
     SYNTAX_FOR,       /* for items[0] in a: b else: c */
     SYNTAX_WHILE,     /* while a: b else: c */
+    SYNTAX_WITH,      /* with items: a */
     SYNTAX_BREAK,
     SYNTAX_CONTINUE,
     SYNTAX_ASSERT, /* assert a, b */
     SYNTAX_RAISE,  /* raise a */
     SYNTAX_IMPORT, /* binds text, or every name if that is NULL, to the dotted name a->text */
+    /* Python that the language lacks, and why in `text`. A file may hold it, so long as it is not reached: as a
+     * statement it fails, and as the value of a class or function it fails where that name is used. */
+    SYNTAX_REFUSED,
 };
 
 enum parameter_role { ROLE_POSITIONAL, ROLE_KEYWORD_ONLY, ROLE_OTHER_POSITIONAL, ROLE_OTHER_KEYWORDS };
