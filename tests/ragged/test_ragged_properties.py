@@ -12,6 +12,11 @@ TRIALS = int(os.environ.get("LAZIX_TEST_TRIALS", 24))
 LAYOUTS = [(None,), (None,), (None, 4), (None, 6), (None, 2, 3), (3, None), (None, None), (None, None, 2)]
 
 
+@lazix.jit
+def look_up(table, ids):
+    return table[ids]
+
+
 def batch(rng, layout, count):
     shapes = [[int(rng.choice([0, 1, 2, 3, 5, 21])) if size is None else size for size in layout] for _ in range(count)]
     for number, shape in enumerate(shapes[:2]):  # so that each ragged axis is seen to be one
@@ -85,7 +90,7 @@ def random_operation(choose, layout):
         (lambda r: np.concatenate([r[:2], r]), lambda parts: parts[:2] + parts, layout),
         (lambda r: r.reshape(-1, *kept, 1), each(lambda c: c[..., None]), (*layout, 1)),
         (
-            lambda r: np.arange(14).reshape(7, 2)[r % 7],
+            lambda r: look_up(np.arange(14).reshape(7, 2), r % 7),
             each(lambda c: np.arange(14).reshape(7, 2)[c % 7]),
             (*layout, 2),
         ),
