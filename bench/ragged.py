@@ -154,7 +154,9 @@ def torch_jobs(d: Data) -> Jobs:
         ],
         "reorder": [lambda: runs(offsets[order], offsets.diff()[order])],
         "last_k": [last],
-        "pooled": [lambda: torch.nn.functional.embedding_bag(ids, table, offsets, mode="sum", include_last_offset=True)],
+        "pooled": [
+            lambda: torch.nn.functional.embedding_bag(ids, table, offsets, mode="sum", include_last_offset=True)
+        ],
     }
 
 
@@ -173,7 +175,7 @@ def awkward_jobs(d: Data) -> Jobs:
         return flat(ak.Array(ak.contents.ListArray(*bounds, ak.flatten(padded).layout)))
 
     return {
-        "pad": [lambda: ak.to_numpy(ak.fill_none(ak.pad_none(r, lengths.max(), clip=True), empty[()], axis=1))],
+        "pad": [lambda: ak.to_numpy(ak.fill_none(ak.pad_none(r, int(lengths.max()), clip=True), empty[()], axis=1))],
         "unpad": [unpad],
         "reorder": [lambda: flat(r[d.order])],
         "last_k": [lambda: flat(r[:, -d.k :])],
