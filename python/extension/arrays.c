@@ -126,7 +126,8 @@ bool describe(PyObject *object, lx_array *array, union element *element) {
     array->device = LX_CPU;
     array->base = array->capacity = 0;
     array->owner = NULL;
-    return PyArray_CheckExact(object) ? describe_ndarray((PyArrayObject *)object, array) : describe_element(object, array, element);
+    return PyArray_CheckExact(object) ? describe_ndarray((PyArrayObject *)object, array)
+                                      : describe_element(object, array, element);
 }
 
 bool describe_or_raise(PyObject *object, lx_array *array, union element *element) {

@@ -94,12 +94,12 @@ static inline PyObject *fetch(const struct pattern *pattern, PyObject *parent, i
     return attribute;
 }
 
-static bool children_match(const struct pattern *pattern, int first, PyObject *parent, struct binding *binding) {
+static bool matches(const struct pattern *pattern, PyObject *object, struct binding *binding);
+
+static inline bool children_match(const struct pattern *pattern, int first, PyObject *parent, struct binding *binding) {
     for (int i = first; i < pattern->child_count; i++) {
-        const struct pattern *child = &pattern->children[i];
-        PyObject *object = fetch(child, parent, i, binding);
-        bool matched =
-            passes(child, object, binding) && (!child->child_count || children_match(child, 0, object, binding));
+        PyObject *object = fetch(&pattern->children[i], parent, i, binding);
+        bool matched = matches(&pattern->children[i], object, binding);
         Py_XDECREF(object);
         if (!matched)
             return false;
@@ -107,19 +107,27 @@ static bool children_match(const struct pattern *pattern, int first, PyObject *p
     return true;
 }
 
-bool pattern_match(const struct pattern *pattern, PyObject *object, struct binding *binding) {
+static bool matches(const struct pattern *pattern, PyObject *object, struct binding *binding) {
+    return passes(pattern, object, binding) && children_match(pattern, 0, object, binding);
+}
+
+RARE static bool rest_matches(const struct pattern *root, int first, struct binding *binding) {
+    return children_match(root, first, NULL, binding);
+}
+
+bool pattern_match(const struct pattern *pattern, const struct arguments *arguments, struct binding *binding) {
     /* The root's children are the arguments, then the keywords, and then what the function captures. */
-    int count = Py_SIZE(object);
-    if (count >= pattern->child_count || pattern->children[count].fetch != FETCH_KEYWORDS)
+    if (arguments->count >= pattern->child_count || pattern->children[arguments->count].fetch != FETCH_KEYWORDS)
         return false;
-    /* Most calls pass only arrays and numbers, by position. */
     int next = 0;
-    for (; next < count && pattern->children[next].test == TEST_PARAMETER; next++)
-        if (!bind(&pattern->children[next], PyTuple_GetItem(object, next), binding))
+    for (; next < arguments->count; next++) {
+        const struct pattern *child = &pattern->children[next];
+        PyObject *object = argument_at(arguments, next);
+        if (!(child->test == TEST_PARAMETER ? bind(child, object, binding) : matches(child, object, binding)))
             return false;
-    if (next == count && !binding->keywords && pattern->children[count].test == TEST_ABSENT)
-        next++;
-    return next == pattern->child_count || children_match(pattern, next, object, binding);
+    }
+    next += !binding->keywords && pattern->children[next].test == TEST_ABSENT;
+    return next == pattern->child_count || rest_matches(pattern, next, binding);
 }
 
 bool add_patterns(PyObject *module) {

@@ -37,6 +37,22 @@ struct pattern {
     struct pattern *children;
 };
 
+/* The arguments of a call, in either of Python's conventions. */
+struct arguments {
+    Py_ssize_t count;
+    PyObject *const *vector; /* or NULL, if they are in the tuple */
+    PyObject *tuple;
+    PyObject *keywords; /* a dict that is not empty, or NULL */
+};
+
+static inline struct arguments arguments_in_tuple(PyObject *tuple, PyObject *keywords) {
+    return (struct arguments){Py_SIZE(tuple), NULL, tuple, keywords && PyDict_Size(keywords) ? keywords : NULL};
+}
+
+static inline PyObject *argument_at(const struct arguments *arguments, Py_ssize_t position) {
+    return arguments->vector ? arguments->vector[position] : PyTuple_GetItem(arguments->tuple, position);
+}
+
 /* The parameters of one call. `objects` starts as all NULL, and holds references. */
 struct binding {
     PyObject *keywords;
@@ -48,8 +64,8 @@ struct binding {
 /* Fills in a zeroed pattern. Free it even if this fails. */
 bool pattern_read(struct pattern *pattern, PyObject *description, int parameter_count);
 void pattern_free(struct pattern *pattern);
-/* Whether the root matches a call's tuple of arguments. If not, an exception may be set. */
-bool pattern_match(const struct pattern *pattern, PyObject *object, struct binding *binding);
+/* Whether the root matches a call. If not, an exception may be set. */
+bool pattern_match(const struct pattern *pattern, const struct arguments *arguments, struct binding *binding);
 
 bool add_patterns(PyObject *module);
 

@@ -1,7 +1,6 @@
 #include "plan.h"
 
 #include "graph.h"
-#include "pattern.h"
 #include "template.h"
 
 #include <string.h>
@@ -34,10 +33,9 @@ struct frame {
 };
 
 /* Binds a call's parameters. False if the plan does not serve it, or with an exception. Close the frame either way. */
-static inline bool open_frame(struct frame *frame, const struct plan *plan, PyObject *arguments, PyObject *keywords) {
+static inline bool open_frame(struct frame *frame, const struct plan *plan, const struct arguments *arguments) {
     struct binding *binding = &frame->binding;
-    *binding = (struct binding){keywords && PyDict_Size(keywords) ? keywords : NULL, frame->objects, frame->arrays,
-                                frame->elements};
+    *binding = (struct binding){arguments->keywords, frame->objects, frame->arrays, frame->elements};
     frame->count = plan->parameter_count + plan->result_count;
     if (frame->count > STACK_ARRAYS) {
         binding->arrays = PyMem_Malloc(frame->count * (sizeof(lx_array) + sizeof(union element) + sizeof(PyObject *)));
@@ -94,9 +92,9 @@ static inline PyObject *run_bound(struct plan *plan, const struct binding *bindi
     return wrapped ? template_fill(&plan->template, binding->objects) : NULL;
 }
 
-PyObject *plan_run(PyObject *plan, PyObject *arguments, PyObject *keywords) {
+PyObject *plan_run(PyObject *plan, const struct arguments *arguments) {
     struct frame frame;
-    bool bound = open_frame(&frame, (struct plan *)plan, arguments, keywords);
+    bool bound = open_frame(&frame, (struct plan *)plan, arguments);
     PyObject *returned = bound ? run_bound((struct plan *)plan, &frame.binding) : NULL;
     close_frame(&frame);
     return returned;
@@ -110,7 +108,8 @@ static PyObject *or_raise(PyObject *returned) {
 }
 
 static PyObject *call(PyObject *plan, PyObject *arguments, PyObject *keywords) {
-    return or_raise(plan_run(plan, arguments, keywords));
+    struct arguments given = arguments_in_tuple(arguments, keywords);
+    return or_raise(plan_run(plan, &given));
 }
 
 PyObject *dump_stage(lx_function *function, const lx_array *arguments, const char *stage, bool after_each) {
@@ -132,7 +131,8 @@ static PyObject *dump(struct plan *plan, PyObject *options) {
     if (!arguments)
         return dump_stage(plan->function, NULL, stage, after_each);
     struct frame frame;
-    bool bound = open_frame(&frame, plan, arguments, keywords);
+    struct arguments given = arguments_in_tuple(arguments, keywords);
+    bool bound = open_frame(&frame, plan, &given);
     PyObject *text = bound ? dump_stage(plan->function, frame.binding.arrays, stage, after_each) : NULL;
     close_frame(&frame);
     return or_raise(text);

@@ -2,7 +2,7 @@
 #ifndef LAZIX_PYTHON_PLAN_H
 #define LAZIX_PYTHON_PLAN_H
 
-#include "module.h"
+#include "pattern.h"
 
 extern PyTypeObject *plan_type;
 
@@ -10,8 +10,8 @@ extern PyTypeObject *plan_type;
 PyObject *plan_create(lx_function *function, PyObject *library, PyObject *pattern, PyObject *describe_results);
 
 /* Runs a call and returns what the function does. NULL with no exception means that the plan does not serve the call,
- * and that nothing was done. `keywords` may be NULL. */
-PyObject *plan_run(PyObject *plan, PyObject *arguments, PyObject *keywords);
+ * and that nothing was done. */
+PyObject *plan_run(PyObject *plan, const struct arguments *arguments);
 
 /* lx_dump, as a str. */
 PyObject *dump_stage(lx_function *function, const lx_array *arguments, const char *stage, bool after_each);

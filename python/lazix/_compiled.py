@@ -1,9 +1,10 @@
 """What the functions from `jit` and `load` have in common."""
 
+import functools
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, cast
 
 from . import _core
 from ._picture import draw
@@ -12,18 +13,30 @@ MOST_PLANS = 128
 DEVICES = {"cpu": _core.LX_CPU, "cuda": _core.LX_CUDA}
 
 
+@functools.cache
+def _quick_subclass(kind: Any) -> Any:
+    return kind._with_vectorcall()
+
+
 class Compiled(_core.Dispatcher):
     """A function that is compiled for the types and ranks of its arguments, as it meets them."""
 
     __name__: str
     _dropped_versions = 0
 
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        kind: Any = cls
+        return cast(Self, super().__new__(_quick_subclass(kind)))
+
     def _plan(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> _core.Plan:
         """Builds the graph for a call."""
         raise NotImplementedError
 
+    def _plan_for_call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> _core.Plan:
+        return self._plan(args, kwargs)
+
     def _call_slowly(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        plan = self._plan(args, kwargs)
+        plan = self._plan_for_call(args, kwargs)
         self._plans.insert(0, plan)
         while len(self._plans) > MOST_PLANS:
             self._dropped_versions += self._plans.pop().versions

@@ -1,5 +1,5 @@
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 version: str
 
@@ -105,6 +105,8 @@ class TensorFunction:
     def dump(self, stage: str, after_each: bool, args: tuple[Any, ...], /) -> str: ...
 
 class Dispatcher:
+    @classmethod
+    def _with_vectorcall(cls) -> type[Self]: ...
     def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
     @property
     def _plans(self) -> list[Plan]: ...

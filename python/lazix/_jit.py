@@ -39,6 +39,7 @@ class Jitted(Compiled, Generic[Parameters, Result]):
 
     __wrapped__: Any
     __qualname__: str
+    _trace_type = Trace
 
     def __init__(self, function: Callable[Parameters, Result]) -> None:
         if not callable(function):
@@ -88,20 +89,26 @@ class Jitted(Compiled, Generic[Parameters, Result]):
         return trace.template(returned, place)
 
     def _plan(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> _core.Plan:
-        return self._trace(Trace(self.__name__), args, kwargs)
+        return self._trace(self._trace_type(self.__name__), args, kwargs)
+
+    def _plan_for_call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> _core.Plan:
+        return self._trace(self._trace_type(self.__name__), args, kwargs, is_call=True)
 
     def _standalone_plan(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> _core.Plan:
         return self._trace(StandaloneTrace(self.__name__), args, kwargs)
 
-    def _trace(self, trace: Trace, args: tuple[Any, ...], kwargs: dict[str, Any]) -> _core.Plan:
+    def _trace(self, trace: Trace, args: tuple[Any, ...], kwargs: dict[str, Any], is_call: bool = False) -> _core.Plan:
         try:
             template = self._run_on_stand_ins(trace, args, kwargs)
             if trace.refusal:
                 raise trace.refusal
-            return _core.Plan(trace.graph, trace.pattern.describe(), lambda *_: template)
+            return trace.plan(template)
         except Exception as error:
             if trace.refusal and trace.refusal is not error:
                 raise trace.refusal from None
+            if is_call and not isinstance(error, _core.UnsupportedError):
+                # What came before the error still happens, and may hold an earlier fault.
+                trace.plan((_core.PART_CONSTANT, None, ()))(*args, **kwargs)
             raise
         finally:
             trace.close()
@@ -132,6 +139,8 @@ class PlacelessTrace(Trace):
 class JittedWord(Jitted[..., Any]):
     """One row of the vocabulary, compiled."""
 
+    _trace_type = PlacelessTrace
+
     def __init__(self, name: str) -> None:
         def word(*arguments: Any, **keywords: Any) -> None:
             """A trace goes by the name that this is given."""
@@ -139,9 +148,6 @@ class JittedWord(Jitted[..., Any]):
         vars(word)["_lazix_word"] = name
         super().__init__(word)
         self.__name__ = name.rpartition(".")[2]
-
-    def _plan(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> _core.Plan:
-        return self._trace(PlacelessTrace(self.__name__), args, kwargs)
 
 
 class BoundMethod(functools.partial[Any]):

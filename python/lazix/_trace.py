@@ -183,6 +183,9 @@ class Trace(Builder):
         self._objects: dict[int, int] = {}  # for a handle, its number among the parameters and results
         self._parameter_count = self._calls = 0
 
+    def plan(self, template: tuple[Any, ...]) -> _core.Plan:
+        return _core.Plan(self.graph, self.pattern.describe(), lambda *_: template)
+
     def close(self) -> None:
         """Lets go of the arguments now: the garbage collector may not come to this trace for a long time."""
         self.is_open = False

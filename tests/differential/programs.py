@@ -179,7 +179,7 @@ class Writer:
 
     def layout(self, x):
         array = self.variables[x]
-        widths = [(self.pick(0, 1, 2, 5), self.pick(0, 1, 3)) for _ in array.shape]
+        widths = [(self.pick(0, 1, 2, 5), self.pick(0, 1, 3)) for _ in array.shape] or 1
         mode = self.pick("constant", "edge", "reflect", "symmetric", "wrap")
         return self.pick(
             lambda: f"{x}.{self.pick('copy()', 'flatten()')}",

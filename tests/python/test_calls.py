@@ -105,6 +105,20 @@ def test_errors_have_numpys_classes(function, error):
             call(ramp(3))
 
 
+def test_what_comes_before_an_error_happens():
+    @lazix.jit
+    def function(x, i):
+        x[i] = 1
+        raise KeyError
+
+    x = np.zeros(2)
+    with pytest.raises(IndexError):
+        function(x, np.array([2]))
+    with pytest.raises(KeyError):
+        function(x, np.array([1]))
+    assert x.tolist() == [0, 1]
+
+
 def test_put_outside_a_compiled_function():
     x = np.zeros(3)
     lazix.put(x, np.array([2, 9]), np.array([1.0, 2.0]), drop=True)
