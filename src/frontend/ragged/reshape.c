@@ -76,17 +76,29 @@ static bool moves_rows(const struct ragged *ragged, const struct change *change)
     return moves;
 }
 
+/* Where the given sizes just use up those that do not vary, it is the product of the rest, and is seen to be so. */
+static struct expr *inferred_size(lx_graph *builder, struct exprs before, struct expr *given) {
+    struct expr *products[] = {fixed(builder, 1), fixed(builder, 1)};
+    for (int axis = 0; axis < before.count; axis++) {
+        struct expr **product = &products[is_varying(before.items[axis])];
+        *product = expr_multiply(*product, before.items[axis]);
+    }
+    if (is_varying(products[1]) && is_surely(builder, expr_equal(products[0], given)))
+        return products[1];
+    return at_least_zero(expr_quotient(expr_multiply(products[0], products[1]), expr_max(given, fixed(builder, 1))));
+}
+
 static void fit_elements(const struct ragged *ragged, struct change *change) {
     lx_graph *builder = builder_of(ragged);
     struct pool *pool = builder->pool;
     struct exprs given = {change->new_end - change->kept, change->shape.items + change->kept};
-    struct expr *elements = exprs_product(pool, exprs_slice(pool, ragged->shape, change->kept, change->old_end));
+    struct exprs before = exprs_slice(pool, ragged->shape, change->kept, change->old_end);
     struct expr *modest = is_modest_shape(pool, given), *others = exprs_product(pool, given);
     if (change->inferred >= 0) {
-        struct expr *size = expr_quotient(elements, expr_max(others, fixed(builder, 1)));
-        change->shape.items[change->inferred] = as_column(builder, ragged->count, at_least_zero(size));
+        struct expr *size = inferred_size(builder, before, others);
+        change->shape.items[change->inferred] = as_column(builder, ragged->count, size);
     }
-    struct expr *fits = expr_equal(exprs_product(pool, given), elements);
+    struct expr *fits = expr_equal(exprs_product(pool, given), exprs_product(pool, before));
     for (int axis = 0; axis < change->kept && moves_rows(ragged, change); axis++)
         if (ragged->steps.items[axis])
             fits = expr_or(fits, equals(ragged->shape.items[axis], 0));
@@ -148,6 +160,10 @@ static lx_value *split_values(const struct ragged *ragged, const struct change *
     return reshape_values(values, splice(builder->pool, values->shape, 0, 1 + count, flat), copying);
 }
 
+static struct expr *settle_condition(struct rewriter *rewriter, struct expr *expr) {
+    return expr->type != LX_BOOL ? expr : is_surely(rewriter->closure, expr) ? expr_bool(expr->pool, true) : NULL;
+}
+
 static struct ragged change_axes(const struct ragged *ragged, const struct change *change, enum copying copying) {
     lx_graph *builder = builder_of(ragged);
     struct pool *pool = builder->pool;
@@ -162,6 +178,8 @@ static struct ragged change_axes(const struct ragged *ragged, const struct chang
     struct exprs middle = exprs_slice(pool, change->shape, change->kept, change->new_end);
     struct exprs steps = contiguous_strides(pool, middle, 1);
     struct expr *viewable = ragged->total ? expr_bool(pool, true) : reshaped_strides(&component, middle, &steps);
+    if (copying != COPY_NEVER)
+        viewable = expr_rewrite(&(struct rewriter){pool, settle_condition, builder, {0}}, viewable);
     if (copying != COPY_NEVER && !is_value(viewable, true)) {
         struct ragged copy = packed_copy(ragged);
         return change_axes(&copy, change, copying);
