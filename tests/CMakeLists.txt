@@ -48,3 +48,11 @@ foreach(source ${fuzz_sources})
     endif()
     target_link_libraries(fuzz_${name} PRIVATE lazix_command lazix_objects)
 endforeach()
+
+# Stands in for NVIDIA's driver, when its folder is on LD_LIBRARY_PATH.
+file(GLOB simulator_sources CONFIGURE_DEPENDS simulator/*.c)
+add_library(simulator SHARED ${simulator_sources})
+target_link_libraries(simulator PRIVATE m pthread)
+target_compile_options(simulator PRIVATE -frounding-math)
+set_target_properties(simulator PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+                                           LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/simulator)

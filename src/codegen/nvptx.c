@@ -75,10 +75,16 @@ static const char *rename_library_calls(struct arena *arena, LLVMModuleRef modul
     return called;
 }
 
-static void set_library_linkage(LLVMModuleRef module, LLVMLinkage from, LLVMLinkage to) {
-    for (LLVMValueRef function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function))
-        if (!LLVMIsDeclaration(function) && LLVMGetLinkage(function) == from)
-            LLVMSetLinkage(function, to);
+/* A call on a GPU passes its operands through memory, and limits the registers that its caller can keep. */
+static void inline_library(LLVMModuleRef module) {
+    unsigned noinline = LLVMGetEnumAttributeKindForName("noinline", strlen("noinline"));
+    for (LLVMValueRef function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function)) {
+        if (LLVMIsDeclaration(function) || LLVMGetFunctionCallConv(function) == LLVMPTXKernelCallConv)
+            continue;
+        LLVMSetLinkage(function, LLVMInternalLinkage);
+        LLVMRemoveEnumAttributeAtIndex(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, noinline);
+        add_attribute(function, "alwaysinline");
+    }
 }
 
 static void link_libdevice(struct machine *machine, struct arena *arena) {
@@ -94,10 +100,12 @@ static void link_libdevice(struct machine *machine, struct arena *arena) {
         fail(LX_INTERNAL_ERROR, "LLVM cannot read libdevice");
     LLVMSetTarget(library, LLVMGetTarget(machine->module));
     LLVMSetDataLayout(library, LLVMGetDataLayoutStr(machine->module));
-    set_library_linkage(library, LLVMExternalLinkage, LLVMLinkOnceODRLinkage); /* so that only what is called is read */
+    for (LLVMValueRef function = LLVMGetFirstFunction(library); function; function = LLVMGetNextFunction(function))
+        if (!LLVMIsDeclaration(function) && LLVMGetLinkage(function) == LLVMExternalLinkage)
+            LLVMSetLinkage(function, LLVMLinkOnceODRLinkage); /* so that only what is called is read */
     if (LLVMLinkModules2(machine->module, library))
         fail(LX_INTERNAL_ERROR, "LLVM cannot link libdevice");
-    set_library_linkage(machine->module, LLVMLinkOnceODRLinkage, LLVMInternalLinkage);
+    inline_library(machine->module);
 }
 
 struct generation {
