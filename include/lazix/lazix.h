@@ -47,6 +47,8 @@ size_t lx_release_pool(void);
 /* Copies an array from the CPU to a GPU or back, with the same strides, and waits for that on the host's stream. The
  * GPU is the calling thread's current one, or else the first. Give back the copy's `owner` with lx_release. */
 lx_status lx_copy(lx_context *context, const lx_array *array, lx_device device, lx_array *copy, const lx_host *host);
+/* Waits for the host's stream, on the GPU that holds an array. */
+lx_status lx_wait(lx_context *context, const lx_array *array, const lx_host *host);
 /* Has a CUstream wait for all that is queued on the host's stream, on the GPU that holds an array. */
 lx_status lx_share_with_stream(lx_context *context, const lx_array *array, const lx_host *host, void *stream);
 /* How many kernels this process has run. */

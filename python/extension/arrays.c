@@ -1,5 +1,7 @@
 #include "arrays.h"
 
+#include "device.h"
+
 #include <string.h>
 
 static const struct {
@@ -124,7 +126,7 @@ bool describe(PyObject *object, lx_array *array, union element *element) {
         array->flags = LX_SCALAR;
         array->type = read_scalar(object, element);
     }
-    return array->type != LX_TYPE_COUNT;
+    return array->type != LX_TYPE_COUNT || describe_device_buffer(object, array);
 }
 
 bool describe_or_raise(PyObject *object, lx_array *array, union element *element) {

@@ -4,6 +4,7 @@
 
 #include "arrays.h"
 #include "cli/command.h"
+#include "device.h"
 #include "dispatcher.h"
 #include "graph.h"
 #include "library.h"
@@ -137,7 +138,7 @@ PyMODINIT_FUNC PyInit__core(void) {
     PyObject *module = PyModule_Create(&definition);
     if (module && !(add_exceptions(module) && add_constants(module) && add_arrays(module) && add_graph(module) &&
                     add_source(module) && add_patterns(module) && add_templates(module) && add_plan(module) &&
-                    add_library(module) && add_dispatcher(module) && add_torch(module)))
+                    add_library(module) && add_dispatcher(module) && add_torch(module) && add_device(module)))
         Py_CLEAR(module);
     return module;
 }

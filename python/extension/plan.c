@@ -1,5 +1,6 @@
 #include "plan.h"
 
+#include "device.h"
 #include "graph.h"
 #include "pattern.h"
 #include "template.h"
@@ -76,6 +77,11 @@ static inline PyObject *run_bound(struct plan *plan, const struct binding *bindi
     lx_array *results = binding->arrays + plan->parameter_count;
     for (int i = 0; i < plan->result_count; i++)
         results[i].capacity = 0;
+    for (int i = 0; i < plan->parameter_count; i++)
+        if (binding->arrays[i].device != LX_CPU)
+            return run_on_device(plan->function, binding->objects, binding->arrays)
+                       ? template_fill(&plan->template, binding->objects)
+                       : NULL;
     bool is_long = plan->expects_long_call || any_large(binding->arrays, plan->parameter_count);
     PyThreadState *thread = is_long ? PyEval_SaveThread() : NULL;
     lx_status status = lx_run(context, plan->function, binding->arrays, results, NULL);

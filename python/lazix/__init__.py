@@ -2,12 +2,14 @@
 
 from ._core import UnsupportedError, kernel_launches, set_option
 from ._core import version as __version__
+from ._device import DeviceArray
 from ._jit import Jitted, jit, put
 from ._lazy import LazyArray, asarray
 from ._load import Loaded, load
 from ._ragged import Ragged, from_padded, ragged
 
 __all__ = [
+    "DeviceArray",
     "Jitted",
     "LazyArray",
     "Loaded",

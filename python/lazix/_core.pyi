@@ -1,5 +1,7 @@
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
+
+import numpy as np
 
 version: str
 
@@ -108,3 +110,17 @@ class Dispatcher:
     def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
     @property
     def _plans(self) -> list[Plan]: ...
+
+class DeviceBuffer:
+    _source: Any
+    _stream: int
+    _gpu: int
+    _waits: bool
+    @classmethod
+    def _from_capsule(cls, capsule: object, is_mutable: bool, /) -> Self: ...
+    @classmethod
+    def _from_layout(cls, layout: np.ndarray[Any, Any], /) -> Self: ...
+    def _to_capsule(self, versioned: bool, /) -> Any: ...
+    def _share_with(self, stream: int, /) -> None: ...
+    def _layout(self) -> tuple[int, np.dtype[Any], list[int], list[int], int]: ...
+    def numpy(self) -> np.ndarray[Any, Any]: ...

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
+from . import _core, _device
 from ._builder import refusal
 from ._lazy import LazyArray
 from ._pattern import Pattern
@@ -34,7 +34,10 @@ def _read_lazy(array: LazyArray) -> Any:
 
 
 def _from_dlpack(array: Any) -> Any:
-    return np.from_dlpack(array) if array.__dlpack_device__()[0] == DLPACK_CPU else None
+    device = array.__dlpack_device__()[0]
+    if device in (_device.DLPACK_CUDA, _device.DLPACK_MANAGED):
+        return _device.from_dlpack(array)
+    return np.from_dlpack(array) if device == DLPACK_CPU else None
 
 
 def _converter_for(value: object, name: str) -> Callable[[Any], Any] | None:
@@ -49,7 +52,9 @@ def _converter_for(value: object, name: str) -> Callable[[Any], Any] | None:
         raise refusal(f"{name} is a torch tensor, which NumPy's rules do not fit", "Pass its .numpy() to get them")
     if issubclass(kind, np.ndarray):
         raise refusal(f"{name} is a {kind.__name__}, which has rules of its own", "Pass np.asarray() of it")
-    return _from_dlpack if hasattr(kind, "__dlpack__") else None
+    if hasattr(kind, "__dlpack__"):
+        return _from_dlpack
+    return _device.from_interface if hasattr(kind, "__cuda_array_interface__") else None
 
 
 def as_parameter(value: Any, pattern: Pattern, name: str) -> tuple[Any, Pattern] | None:
@@ -61,7 +66,11 @@ def as_parameter(value: Any, pattern: Pattern, name: str) -> tuple[Any, Pattern]
         return None
     converted = converter(value)
     if converted is None:
-        what = f"a rank-{value.ndim} array of {value.dtype}" if isinstance(value, np.ndarray) else "not in CPU memory"
+        what = (
+            f"a rank-{value.ndim} array of {value.dtype}"
+            if isinstance(value, np.ndarray)
+            else "not in CPU or CUDA memory"
+        )
         raise refusal(f"{name} is {what}", "Pass a NumPy array of bools or numbers, of rank 32 at most")
     return as_parameter(
         converted, pattern.expect(_core.TEST_TYPE, type(value)).child(_core.FETCH_CALL, converter), name

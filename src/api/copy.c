@@ -44,6 +44,16 @@ lx_status lx_copy(lx_context *context, const lx_array *array, lx_device device, 
     return LX_OK;
 }
 
+lx_status lx_wait(lx_context *context, const lx_array *array, const lx_host *host) {
+    (void)context;
+    struct session session;
+    lx_status status = enter_for(array, host, &session);
+    if (status)
+        return status;
+    session_wait(&session);
+    return session_leave(&session);
+}
+
 lx_status lx_share_with_stream(lx_context *context, const lx_array *array, const lx_host *host, void *stream) {
     (void)context;
     struct session session;

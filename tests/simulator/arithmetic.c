@@ -37,7 +37,10 @@ static double flushed(const struct instruction *instruction, struct type type, d
 
 static double real(const struct instruction *instruction, uint64_t bits, struct type type) {
     union real number = {bits};
-    return flushed(instruction, type, type.bits == 16 ? (double)number.half : type.bits == 32 ? number.single : number.full);
+    return flushed(instruction, type,
+                   type.bits == 16   ? (double)number.half
+                   : type.bits == 32 ? number.single
+                                     : number.full);
 }
 
 /* Below 64 bits, a GPU has one NaN. */
@@ -159,7 +162,9 @@ static uint64_t on_bits(const struct instruction *instruction, const uint64_t *i
     case DO_prmt: return permute_bytes(in);
     case DO_bfe: return extract_field(type, whole(a, type), (uint8_t)in[1], (uint8_t)in[2]);
     case DO_bfi:
-        field = (uint8_t)in[2] < 64 ? extract_field((struct type){'u', 64}, UINT64_MAX, 0, (uint8_t)in[3]) << (uint8_t)in[2] : 0;
+        field = (uint8_t)in[2] < 64
+                    ? extract_field((struct type){'u', 64}, UINT64_MAX, 0, (uint8_t)in[3]) << (uint8_t)in[2]
+                    : 0;
         return (in[1] & ~field) | (a << in[2] % 64 & field);
     case DO_shf:
         shift = HAS(instruction, wrap) ? in[2] % 32 : (uint32_t)in[2] < 32 ? (uint32_t)in[2] : 32;
@@ -179,7 +184,8 @@ static uint64_t on_integers(const struct instruction *instruction, const uint64_
     case DO_mul:
     case DO_mad:
     case DO_madc: {
-        uint64_t product = (uint64_t)((unsigned __int128)a * (unsigned __int128)b >> (HAS(instruction, hi) ? type.bits : 0));
+        uint64_t product =
+            (uint64_t)((unsigned __int128)a * (unsigned __int128)b >> (HAS(instruction, hi) ? type.bits : 0));
         return HAS(instruction, wide) ? product + in[2] : add_with_carry(instruction, product, in[2], carry);
     }
     case DO_div: return b ? (uint64_t)(a / b) : UINT64_MAX;

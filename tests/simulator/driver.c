@@ -2,6 +2,7 @@
 #include "simulator.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,7 +24,6 @@ struct stream {
     struct task *first, *last;
     uint64_t queued, done;
 };
-
 
 struct event {
     struct stream *stream;
@@ -166,11 +166,22 @@ API cuPointerGetAttribute(int *ordinal, int attribute, uint64_t address) {
     return SUCCESS;
 }
 
+/* Appends to the file that SIMULATOR_PTX names, if any, with a NUL after each module. */
+static void keep_ptx(const char *ptx) {
+    const char *path = getenv("SIMULATOR_PTX");
+    if (!path)
+        return;
+    FILE *file = checked(fopen(path, "ab"));
+    fwrite(ptx, 1, strlen(ptx) + 1, file);
+    fclose(file);
+}
+
 /* The options must be the log and then its size. */
 API cuModuleLoadDataEx(struct module **module, const char *ptx, unsigned count, const int *options, void **values) {
     IN_CONTEXT;
     if (count != 2 || options[0] != 5 || options[1] != 6)
         return INVALID_VALUE;
+    keep_ptx(ptx);
     return (*module = parse_module(ptx, values[0], (size_t)values[1])) ? SUCCESS : INVALID_PTX;
 }
 
@@ -189,12 +200,14 @@ API cuModuleUnload(struct module *module) {
 }
 
 API cuLaunchKernel(const struct kernel *kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
-                   unsigned block_y, unsigned block_z, unsigned shared_bytes, void *stream, void **parameters, void **extra) {
+                   unsigned block_y, unsigned block_z, unsigned shared_bytes, void *stream, void **parameters,
+                   void **extra) {
     IN_CONTEXT;
     if (!grid_x || grid_x > INT32_MAX || !block_x || block_x > 1024 || block_x % 32 ||
         grid_y * grid_z * block_y * block_z != 1 || shared_bytes || extra || kernel->shared_bytes > 48 << 10)
         return INVALID_VALUE;
-    struct task *task = enqueue(stream, (struct task){.kind = TASK_LAUNCH, .kernel = kernel, .blocks = grid_x, .threads = block_x});
+    struct task *task =
+        enqueue(stream, (struct task){.kind = TASK_LAUNCH, .kernel = kernel, .blocks = grid_x, .threads = block_x});
     for (size_t i = 0, start = 0; i < (size_t)kernel->parameters; start = kernel->parameter_ends[i++])
         memcpy(task->parameters + start, parameters[i], kernel->parameter_ends[i] - start);
     return SUCCESS;

@@ -68,7 +68,8 @@ static char *locate(struct grid *grid, struct thread *thread, uint64_t address, 
     const struct instruction *instruction = thread->next - 1;
     const struct kernel *kernel = grid->kernel;
     uint64_t offset = address % WINDOW(1), window = address / WINDOW(1);
-    bool generic = !HAS(instruction, global) && !HAS(instruction, shared) && !HAS(instruction, local) && !HAS(instruction, param);
+    bool generic =
+        !HAS(instruction, global) && !HAS(instruction, shared) && !HAS(instruction, local) && !HAS(instruction, param);
     char *found = NULL;
     if (window == PARAMETER_WINDOW && HAS(instruction, param))
         found = within(grid->parameters, kernel->parameter_ends[kernel->parameters - 1], offset, bytes);
@@ -105,8 +106,12 @@ static void update_memory(struct grid *grid, struct thread *thread, const struct
     uint64_t in[4] = {0, value_of(thread, instruction->operands[2])}, result;
     memcpy(in, memory, size);
     struct instruction step = {.type = instruction->type};
-    step.opcode = HAS(instruction, add) ? DO_add : HAS(instruction, min) ? DO_min : HAS(instruction, max) ? DO_max
-                  : HAS(instruction, and) ? DO_and : HAS(instruction, or) ? DO_or : DO_xor;
+    step.opcode = HAS(instruction, add)   ? DO_add
+                  : HAS(instruction, min) ? DO_min
+                  : HAS(instruction, max) ? DO_max
+                  : HAS(instruction, and) ? DO_and
+                  : HAS(instruction, or)  ? DO_or
+                                          : DO_xor;
     if (HAS(instruction, cas))
         result = in[0] == extended(in[1], step.type) ? value_of(thread, instruction->operands[3]) : in[0];
     else
@@ -146,8 +151,8 @@ static void run_thread(struct grid *grid, struct thread *thread) {
         case DO_vote:
         case DO_match: thread->state = AT_WARP_STEP; break;
         default: {
-            uint64_t in[] = {value_of(thread, operands[1]), value_of(thread, operands[2]), value_of(thread, operands[3]),
-                             value_of(thread, operands[4])};
+            uint64_t in[] = {value_of(thread, operands[1]), value_of(thread, operands[2]),
+                             value_of(thread, operands[3]), value_of(thread, operands[4])};
             thread->registers[operands->reg] = calculate(instruction, in, &thread->carry);
         }
         }
@@ -173,7 +178,9 @@ static uint64_t warp_result(const struct thread *warp, int lane, uint32_t presen
     uint32_t bits = 0;
     for (int other = 0; other < WARP; other++)
         if (present >> other & 1)
-            bits |= (instruction->opcode == DO_vote ? offered_by(&warp[other]) & 1 : offered_by(&warp[other]) == offered_by(&warp[lane])) << other;
+            bits |= (instruction->opcode == DO_vote ? offered_by(&warp[other]) & 1
+                                                    : offered_by(&warp[other]) == offered_by(&warp[lane]))
+                    << other;
     return bits;
 }
 
@@ -185,7 +192,8 @@ static bool step_warp(struct grid *grid, struct thread *warp, int lane) {
     for (int other = 0; other < WARP; other++) {
         if (!(members >> other & 1) || warp[other].state == DONE)
             continue;
-        if (warp[other].state != AT_WARP_STEP || warp[other].next != warp[lane].next || members_of(&warp[other]) != members)
+        if (warp[other].state != AT_WARP_STEP || warp[other].next != warp[lane].next ||
+            members_of(&warp[other]) != members)
             return false;
         present |= 1U << other;
     }
@@ -230,7 +238,8 @@ static void run_block(struct grid *grid, unsigned number, uint64_t seed) {
                 fault(grid, thread, LAUNCH_FAILED, "a warp that waits for ever");
             waiting |= thread->state == AT_BARRIER;
             thread->state = thread->state == AT_BARRIER ? READY : thread->state;
-            statistics.longest_thread = thread->steps > statistics.longest_thread ? thread->steps : statistics.longest_thread;
+            statistics.longest_thread =
+                thread->steps > statistics.longest_thread ? thread->steps : statistics.longest_thread;
         }
     }
 }
@@ -239,10 +248,15 @@ enum result run_kernel(const struct kernel *kernel, unsigned blocks, unsigned th
     static uint64_t seed;
     size_t each = (size_t)kernel->registers + kernel->local_bytes / 8 + 1, bytes = each * threads * sizeof(uint64_t);
     uint64_t *storage = memset(checked(malloc(bytes)), RUBBISH, bytes);
-    struct grid grid = {kernel, threads, checked(calloc(threads, sizeof(struct thread))), parameters,
-                        checked(malloc(kernel->shared_bytes + 1)), SUCCESS};
+    struct grid grid = {kernel,
+                        threads,
+                        checked(calloc(threads, sizeof(struct thread))),
+                        parameters,
+                        checked(malloc(kernel->shared_bytes + 1)),
+                        SUCCESS};
     for (unsigned i = 0; i < threads; i++)
-        grid.threads[i] = (struct thread){storage + i * each, .local = (char *)(storage + i * each + kernel->registers)};
+        grid.threads[i] =
+            (struct thread){storage + i * each, .local = (char *)(storage + i * each + kernel->registers)};
     statistics.launches++;
     seed = mixed(seed + 3);
     for (unsigned block = 0; block < blocks && !grid.result; block++)

@@ -66,5 +66,6 @@ char *memory_at(uint64_t address, size_t bytes) {
     if (!at--)
         return NULL;
     uint64_t offset = address - allocations[at].address;
-    return offset < allocations[at].bytes && bytes <= allocations[at].bytes - offset ? allocations[at].data + offset : NULL;
+    return offset < allocations[at].bytes && bytes <= allocations[at].bytes - offset ? allocations[at].data + offset
+                                                                                     : NULL;
 }

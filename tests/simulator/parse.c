@@ -83,7 +83,8 @@ static struct operand *meaning_of(struct parser *parser, const char *text) {
     if (!name->text) {
         if (++parser->name_count == NAME_SLOTS)
             refuse(parser);
-        *name = (struct name){checked(strdup(text)), parser->kernel, {parser->kernel ? parser->kernel->registers++ : 0, 0}};
+        *name =
+            (struct name){checked(strdup(text)), parser->kernel, {parser->kernel ? parser->kernel->registers++ : 0, 0}};
     }
     return &name->meaning;
 }
@@ -93,7 +94,8 @@ static uint64_t read_number(struct parser *parser) {
     const char *text = parser->token;
     if (!isdigit((unsigned char)*text))
         refuse(parser);
-    uint64_t value = text[0] == '0' && text[1] && strchr("fFdD", text[1]) ? strtoull(text + 2, NULL, 16) : strtoull(text, NULL, 0);
+    uint64_t value =
+        text[0] == '0' && text[1] && strchr("fFdD", text[1]) ? strtoull(text + 2, NULL, 16) : strtoull(text, NULL, 0);
     advance(parser);
     return negative ? -value : value;
 }
@@ -235,7 +237,8 @@ static void read_body(struct parser *parser, int *places) {
     }
     for (int i = 0; i < kernel->length; i++)
         if (kernel->code[i].opcode == DO_bra)
-            kernel->code[i].operands[0] = (struct operand){ZERO_REGISTER, (uint64_t)places[kernel->code[i].operands[0].reg]};
+            kernel->code[i].operands[0] =
+                (struct operand){ZERO_REGISTER, (uint64_t)places[kernel->code[i].operands[0].reg]};
 }
 
 static void forget_names(struct parser *parser, const struct kernel *kernel) {
