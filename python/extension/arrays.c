@@ -1,5 +1,7 @@
 #include "arrays.h"
 
+#include "device.h"
+
 #include <string.h>
 
 static const struct {
@@ -119,7 +121,7 @@ RARE static bool describe_element(PyObject *object, lx_array *array, union eleme
         array->flags = LX_SCALAR;
         array->type = read_scalar(object, element);
     }
-    return array->type != LX_TYPE_COUNT;
+    return array->type != LX_TYPE_COUNT || describe_device_buffer(object, array);
 }
 
 bool describe(PyObject *object, lx_array *array, union element *element) {
