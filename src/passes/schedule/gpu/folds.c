@@ -128,7 +128,7 @@ static struct expr *chunk_total(struct gpu *gpu, const struct nest *nest, struct
     insert_loop(gpu->pool, &totals, fold->value == ORDER_LANES ? totals.loops.count : 0,
                 (struct loop){.variable = chunk});
     struct exprs variables = loop_variables(gpu->pool, &totals, false);
-    struct buffer *buffer = scratch(gpu, fold->type, count_points(gpu->pool, variables), "the totals of chunks");
+    struct buffer *buffer = gpu_scratch(gpu, fold->type, count_points(gpu->pool, variables), "the totals of chunks");
     struct expr *first = expr_multiply(chunk, size), *end = expr_add(first, size),
                 *place = number_of(gpu->pool, variables);
     if (run)

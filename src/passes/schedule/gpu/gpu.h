@@ -43,7 +43,7 @@ struct team {
 /* host.c: host statements */
 struct statement *host_add(struct gpu *gpu, struct statement model);
 /* A buffer of `length` elements, which lasts until release_scratch. */
-struct buffer *scratch(struct gpu *gpu, lx_type type, struct expr *length, const char *reason);
+struct buffer *gpu_scratch(struct gpu *gpu, lx_type type, struct expr *length, const char *reason);
 struct buffer *zeroed_scratch(struct gpu *gpu, lx_type type, struct expr *length, const char *reason);
 /* Releases all but the first `kept` scratch buffers. */
 void release_scratch(struct gpu *gpu, int kept);

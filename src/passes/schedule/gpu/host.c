@@ -5,7 +5,7 @@ struct statement *host_add(struct gpu *gpu, struct statement model) {
     return block_add(gpu->pool, gpu->block, model);
 }
 
-struct buffer *scratch(struct gpu *gpu, lx_type type, struct expr *length, const char *reason) {
+struct buffer *gpu_scratch(struct gpu *gpu, lx_type type, struct expr *length, const char *reason) {
     struct buffer *buffer = NEW(gpu->arena, struct buffer, 1);
     *buffer = (struct buffer){BUFFER_ALLOCATED, gpu->program->buffers.count, type, .result = -1};
     buffer->reason = gpu->on_failure ? NULL : reason;
@@ -18,7 +18,7 @@ struct buffer *scratch(struct gpu *gpu, lx_type type, struct expr *length, const
 }
 
 struct buffer *zeroed_scratch(struct gpu *gpu, lx_type type, struct expr *length, const char *reason) {
-    struct buffer *buffer = scratch(gpu, type, length, reason);
+    struct buffer *buffer = gpu_scratch(gpu, type, length, reason);
     host_add(gpu, (struct statement){STATEMENT_CLEAR, .buffer = buffer, .value = expr_scale(length, types[type].size)});
     return buffer;
 }

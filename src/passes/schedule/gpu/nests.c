@@ -128,7 +128,7 @@ static void search_segments(struct nest *nest, int at) {
 
 static void store_positions(struct gpu *gpu, struct nest *nest, int at) {
     struct loop loop = nest->loops.items[at];
-    struct buffer *positions = scratch(gpu, LX_I64, extent_of(loop.variable), "the positions that a loop walks");
+    struct buffer *positions = gpu_scratch(gpu, LX_I64, extent_of(loop.variable), "the positions that a loop walks");
     struct nest walk = empty_nest(gpu->pool);
     loop.ordered = false;
     PUSH(gpu->arena, walk.loops, loop);

@@ -57,7 +57,7 @@ static struct expr *total_of(const struct team *team, struct expr *fold) {
 static struct buffer *sum_chunks(const struct scan *scan) {
     struct gpu *gpu = scan->gpu;
     struct expr *count = expr_multiply(count_points(gpu->pool, scan->rows), scan->chunks);
-    struct buffer *totals = scratch(gpu, scan->running->type, count, "the totals of a scan's chunks");
+    struct buffer *totals = gpu_scratch(gpu, scan->running->type, count, "the totals of a scan's chunks");
     struct share share = share_out(scan);
     struct expr *value = substitute_in(scan->step.value, scan->rows, share.row);
     struct expr *total = total_of(&share.team, fold_of(scan, scan->variable, chunk_range(scan, share.chunk), value));

@@ -86,7 +86,7 @@ static struct expr *wins_slot(const struct scatter *scatter) {
     struct expr *room = expr_scale(scatter->count, 2),
                 *size = expr_max(expr_min(room, scatter->range), expr_int(gpu->pool, 1));
     struct buffer *table = zeroed_scratch(gpu, LX_I64, expr_scale(size, 2), "a table of the last writer to each place");
-    struct buffer *slots = scratch(gpu, LX_I64, scatter->count, "the slot of each writer");
+    struct buffer *slots = gpu_scratch(gpu, LX_I64, scatter->count, "the slot of each writer");
     struct team team = team_start(gpu, scatter->count, 1, scatter->count);
     struct exprs writer = point_at(&team, scatter->writers, team.number);
     if (scatter->nest.condition)
@@ -164,7 +164,7 @@ static struct sorted sort_writers(const struct scatter *scatter) {
 /* For the first of each run of equal keys, where it ends; for the rest, 0. */
 static struct buffer *find_runs(const struct scatter *scatter, struct buffer *keys) {
     struct gpu *gpu = scatter->gpu;
-    struct buffer *ends = scratch(gpu, LX_I64, scatter->count, "the ends of runs of equal indices");
+    struct buffer *ends = gpu_scratch(gpu, LX_I64, scatter->count, "the ends of runs of equal indices");
     struct nest nest = empty_nest(gpu->pool);
     struct expr *at = add_loop(&nest, scatter->count), *key = item(keys, at), *probe = fresh_variable(scatter->count);
     struct expr *zero = expr_int(gpu->pool, 0), *before = item(keys, expr_max(expr_offset(at, -1), zero));

@@ -149,8 +149,8 @@ static void sort_by_digits(const struct sorter *sorter, struct expr *passes) {
     struct expr *entries = expr_scale(expr_multiply(sorter->keys->rows, sorter->tiles), DIGITS);
     struct expr *number = fresh_variable(expr_int(gpu->pool, 64 / DIGIT_BITS));
     struct pass pass = {sorter, expr_scale(number, DIGIT_BITS), .half = modulo(expr_add(passes, number), 2)};
-    pass.counts = scratch(gpu, sorter->sorted.places->type, entries, "a sort's counts of digits");
-    pass.ends = scratch(gpu, sorter->sorted.places->type, entries, "the running sum of a sort's counts");
+    pass.counts = gpu_scratch(gpu, sorter->sorted.places->type, entries, "a sort's counts of digits");
+    pass.ends = gpu_scratch(gpu, sorter->sorted.places->type, entries, "the running sum of a sort's counts");
     struct statement loop = {STATEMENT_LOOP, number, .begin = expr_int(gpu->pool, 0), .end = passes, .lanes = 1};
     loop.may_be_empty = true;
     PUSH(gpu->arena, gpu->program->counters, number);
@@ -168,8 +168,8 @@ struct sorted sort_keys(struct gpu *gpu, const struct keys *keys) {
     lx_type word = LX_U32, place = is_value(is_at_most(gpu, keys->length, UINT32_MAX), true) ? LX_U32 : LX_I64;
     for (int i = 0; i < keys->count; i++)
         word = is_value(is_at_most(gpu, keys->bits[i], 32), true) ? word : LX_U64;
-    sorter.sorted.places = scratch(gpu, place, expr_scale(sorter.total, 2), "the order of a sort");
-    sorter.sorted.words = scratch(gpu, word, expr_scale(sorter.total, 2), "the keys of a sort, as words");
+    sorter.sorted.places = gpu_scratch(gpu, place, expr_scale(sorter.total, 2), "the order of a sort");
+    sorter.sorted.words = gpu_scratch(gpu, word, expr_scale(sorter.total, 2), "the keys of a sort, as words");
     struct block *outer = gpu->block;
     struct expr *is_short = expr_or(is_at_most(gpu, keys->length, SHORT_ROW), is_at_most(gpu, sorter.total, FEW_KEYS));
     if (gpu->speculation->plan->force_threads)
