@@ -47,6 +47,19 @@ static struct node *force_choice(struct rebuild *rebuild, const struct node *old
     return model.operands[fails];
 }
 
+/* Where the source lay is no part of a library. */
+static struct graph *without_folders(struct graph *graph) {
+    for (int i = 0; i < graph->nodes.count; i++) {
+        struct node *node = graph->nodes.items[i];
+        const char *slash = node->file ? strrchr(node->file, '/') : NULL;
+        size_t folders = slash ? (size_t)(slash + 1 - node->file) : 0;
+        if (folders && node->kind == NODE_CHECK && node->text && !strncmp(node->text, node->file, folders))
+            node->text += folders;
+        node->file = slash ? slash + 1 : node->file;
+    }
+    return graph;
+}
+
 static void compile_version(void *closure) {
     struct compiler *compiler = closure;
     struct contents *contents = compiler->contents;
@@ -55,7 +68,7 @@ static void compile_version(void *closure) {
     target.cpu = contents->dispatches ? x86_levels[compiler->level] : target.cpu;
     struct plan plan = function_plan(exported->function, compiler->kind, compiler->examples, target);
     plan.device = contents->options->device;
-    struct graph *graph = optimize(function_graph(exported->function, &compiler->scratch), &plan);
+    struct graph *graph = optimize(without_folders(function_graph(exported->function, &compiler->scratch)), &plan);
     if (compiler->kind != VERSION_SPECIAL) {
         struct forcing forcing = {.outcomes = compiler->outcomes};
         graph = graph_rebuild(&(struct rebuild){graph, .rule = force_choice, .closure = &forcing});
