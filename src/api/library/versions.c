@@ -53,7 +53,7 @@ static struct graph *without_folders(struct graph *graph) {
         struct node *node = graph->nodes.items[i];
         const char *slash = node->file ? strrchr(node->file, '/') : NULL;
         size_t folders = slash ? (size_t)(slash + 1 - node->file) : 0;
-        if (folders && node->kind == NODE_CHECK && node->text && !strncmp(node->text, node->file, folders))
+        if (folders && node->text && !strncmp(node->text, node->file, folders))
             node->text += folders;
         node->file = slash ? slash + 1 : node->file;
     }
