@@ -18,39 +18,34 @@ bool arguments_overlap(const struct signature *signature, const lx_array *argume
 /* Whether the elements of each argument on a GPU lie at multiples of their size. */
 bool arguments_aligned(const struct signature *signature, const lx_array *arguments);
 
-enum { MOST_PLAIN = 16, PLAIN_BITS = 24 };
+enum { PLAIN_BITS = 24, PLAIN_TYPES = 16, PLAIN_RANKS = 32 };
+_Static_assert((int)PLAIN_TYPES <= LX_TYPE_COUNT && PLAIN_RANKS <= LX_MAX_RANK && LX_CPU == 0, "for are_plain");
 
-/* The bytes that a valid array spans, if it is not huge and each axis steps past all that the later ones reach; else 0.
- */
-static inline uint64_t plain_extent(const lx_array *array) {
-    if ((unsigned)array->type >= LX_TYPE_COUNT || (unsigned)array->rank > LX_MAX_RANK || array->device || !array->data)
-        return 0;
-    uint64_t extent = (uint64_t)types[array->type].size;
-    for (int64_t axis = array->rank; axis--;) {
-        uint64_t stride = (uint64_t)array->strides[axis], steps = (uint64_t)array->shape[axis] - 1;
-        if (stride < extent || (stride | steps) >> PLAIN_BITS)
-            return 0;
-        extent += stride * steps;
-    }
-    return extent;
-}
-
-/* True only where the two checks above would find nothing. They take as long as a whole small call, and this does not.
- */
-static inline bool are_plain(const struct signature *signature, const lx_array *arguments) {
-    uintptr_t lows[MOST_PLAIN], highs[MOST_PLAIN];
-    if (signature->parameter_count > MOST_PLAIN)
-        return false;
-    for (int64_t i = 0; i < signature->parameter_count; i++) {
-        uintptr_t low = (uintptr_t)arguments[i].data, extent = plain_extent(&arguments[i]);
-        if (!extent)
+/* True only if all are valid, on the CPU and apart. The checks above take as long as a small call; this does not. */
+static inline bool are_plain(const struct signature *signature, const lx_array *array) {
+    uintptr_t all_low = UINTPTR_MAX, all_high = 0, written_low = UINTPTR_MAX, written_high = 0; /* of those so far */
+    for (const char *mode = signature->written, *end = mode + signature->parameter_count; mode < end; mode++, array++) {
+        uintptr_t low = (uintptr_t)array->data;
+        if ((array->type & -PLAIN_TYPES) | (array->rank & -PLAIN_RANKS) | array->device || !low)
             return false;
-        for (int64_t other = 0; other < i; other++)
-            if (low < highs[other] && lows[other] < low + extent &&
-                (signature->written[i] == 'w' || signature->written[other] == 'w'))
+        uint64_t extent = (uint64_t)types[array->type].size;
+        for (int64_t axis = array->rank; axis--;) { /* each must step past all that the later ones reach */
+            uint64_t stride = (uint64_t)array->strides[axis], steps = (uint64_t)array->shape[axis] - 1;
+            if (stride < extent || (stride | steps) >> PLAIN_BITS)
                 return false;
-        lows[i] = low;
-        highs[i] = low + extent;
+            extent += stride * steps;
+        }
+        uintptr_t high = low + extent;
+        if (low < written_high && written_low < high)
+            return false;
+        if (*mode == 'w') {
+            if (low < all_high && all_low < high)
+                return false;
+            written_low = low < written_low ? low : written_low;
+            written_high = high > written_high ? high : written_high;
+        }
+        all_low = low < all_low ? low : all_low;
+        all_high = high > all_high ? high : all_high;
     }
     return true;
 }

@@ -7,9 +7,6 @@
 #include "runtime/sort.h"
 #include "runtime/threads.h"
 
-/* Kept out of line, so that a small call does not pay to set up for it. */
-#define RARE __attribute__((noinline))
-
 static atomic_uint_fast64_t launches;
 
 static struct invocation *invocation_of(struct call *call) {
@@ -151,14 +148,14 @@ static void clear(struct call *call, void *memory, int64_t bytes) {
     session_clear(invocation_of(call)->session, memory, bytes);
 }
 
-static const struct runtime services = {.allocate = allocate,
-                                        .release = release,
-                                        .launch = launch,
-                                        .fail = fail_call,
-                                        .sort = sort,
-                                        .give = give,
-                                        .launch_grid = launch_grid,
-                                        .clear = clear};
+const struct runtime runtime_services = {.allocate = allocate,
+                                         .release = release,
+                                         .launch = launch,
+                                         .fail = fail_call,
+                                         .sort = sort,
+                                         .give = give,
+                                         .launch_grid = launch_grid,
+                                         .clear = clear};
 
 static void pack(const struct invocation *invocation, const lx_array *layout, const void *from, void *to) {
     if (invocation->session)
@@ -215,7 +212,7 @@ static lx_status deliver(struct invocation *invocation) {
     return LX_OK;
 }
 
-RARE static lx_status run_into_callers(struct invocation *invocation, entry_function *entry) {
+static lx_status run_into_callers(struct invocation *invocation, entry_function *entry) {
     void *given[invocation->result_count];
     invocation->given = given;
     lx_status status = (lx_status)entry(&invocation->call);
@@ -224,7 +221,7 @@ RARE static lx_status run_into_callers(struct invocation *invocation, entry_func
     return status;
 }
 
-RARE static lx_status clean_up(struct invocation *invocation, lx_status status) {
+lx_status invocation_clean_up(struct invocation *invocation, lx_status status) {
     for (int i = 0; status && i < invocation->result_count; i++) {
         block_release(invocation->results[i].owner);
         invocation->results[i].owner = NULL;
@@ -244,11 +241,13 @@ RARE static lx_status clean_up(struct invocation *invocation, lx_status status) 
     return status;
 }
 
-RARE static lx_status run_on_gpu(struct invocation *invocation, entry_function *entry) {
-    invocation->session->owner = (const void *)entry;
+lx_status invocation_run_fully(struct invocation *invocation, entry_function *entry) {
+    struct session *session = invocation->session;
+    if (session)
+        session->owner = (const void *)entry;
     lx_status status =
         invocation->caller_owns_any ? run_into_callers(invocation, entry) : (lx_status)entry(&invocation->call);
-    return clean_up(invocation, invocation->session->status ? invocation->session->status : status);
+    return invocation_clean_up(invocation, session && session->status ? session->status : status);
 }
 
 lx_status invocation_enter_gpu(struct invocation *invocation, struct session *session) {
@@ -265,15 +264,14 @@ lx_status invocation_enter_gpu(struct invocation *invocation, struct session *se
     return session_enter(session);
 }
 
-lx_status invocation_run(struct invocation *invocation, entry_function *entry) {
-    if (invocation->session)
-        return run_on_gpu(invocation, entry);
-    lx_status status =
-        invocation->caller_owns_any ? run_into_callers(invocation, entry) : (lx_status)entry(&invocation->call);
-    return invocation->blocks || invocation->launches ? clean_up(invocation, status) : status;
-}
-
-RARE static lx_status check_arguments(struct invocation *invocation, const struct signature *signature) {
+lx_status invocation_check(struct invocation *invocation, const struct signature *signature) {
+    for (int i = 0; i < signature->result_count; i++) {
+        const lx_array *result = &invocation->results[i];
+        invocation->caller_owns_any |= result->capacity != 0;
+        if (result->capacity && (result->capacity < 0 || !result->data))
+            return invocation_fail(invocation, LX_VALUE_ERROR,
+                                   "result {} has a negative capacity, or a capacity and no data", (int64_t[]){i});
+    }
     for (int i = 0; i < signature->parameter_count; i++) {
         const char *fault = descriptor_fault(&invocation->call.arguments[i]);
         if (fault)
@@ -284,42 +282,6 @@ RARE static lx_status check_arguments(struct invocation *invocation, const struc
     invocation->call.overlapping = arguments_overlap(signature, invocation->call.arguments) ||
                                    (invocation->device && !arguments_aligned(signature, invocation->call.arguments));
     return LX_OK;
-}
-
-RARE static lx_status check_callers_results(struct invocation *invocation, const struct signature *signature) {
-    invocation->caller_owns_any = true;
-    for (int i = 0; i < signature->result_count; i++) {
-        const lx_array *result = &invocation->results[i];
-        if (result->capacity && (result->capacity < 0 || !result->data))
-            return invocation_fail(invocation, LX_VALUE_ERROR,
-                                   "result {} has a negative capacity, or a capacity and no data", (int64_t[]){i});
-    }
-    return are_plain(signature, invocation->call.arguments) ? LX_OK : check_arguments(invocation, signature);
-}
-
-lx_status invocation_begin(struct invocation *invocation, const struct signature *signature, const lx_array *arguments,
-                           lx_array *results, const lx_host *host) {
-    /* Every field is given, or the compiler would first clear the whole with an instruction that is slow to start. */
-    *invocation = (struct invocation){{&services, arguments, LX_OK, false},
-                                      signature->parameter_count,
-                                      signature->result_count,
-                                      results,
-                                      host,
-                                      false,
-                                      false,
-                                      (lx_device)signature->device,
-                                      NULL,
-                                      NULL,
-                                      0,
-                                      NULL};
-    int64_t capacities = 0;
-    for (int i = 0; i < signature->result_count; i++) {
-        results[i].owner = NULL;
-        capacities |= results[i].capacity;
-    }
-    if (capacities)
-        return check_callers_results(invocation, signature);
-    return are_plain(signature, arguments) ? LX_OK : check_arguments(invocation, signature);
 }
 
 uint64_t kernel_launches(void) {

@@ -23,16 +23,49 @@ struct invocation {
     struct session *session; /* on a GPU */
 };
 
-/* Fills in an invocation, checks the descriptors, and clears each result's owner. */
-lx_status invocation_begin(struct invocation *invocation, const struct signature *signature, const lx_array *arguments,
-                           lx_array *results, const lx_host *host);
 /* For an invocation on a GPU, before any version runs. Unless this fails, session_leave must follow. */
 lx_status invocation_enter_gpu(struct invocation *invocation, struct session *session);
-/* Runs one version. Unless that gives LX_OK, no result has an owner. */
-lx_status invocation_run(struct invocation *invocation, entry_function *entry);
 /* Sets the thread's message as `fail` in runtime/abi.h does. */
 lx_status invocation_fail(struct invocation *invocation, lx_status status, const char *format, const int64_t *values);
 
 uint64_t kernel_launches(void);
+
+/* What the two functions below leave to the calls that need it. They are inline for the sake of small calls. */
+extern const struct runtime runtime_services;
+lx_status invocation_check(struct invocation *invocation, const struct signature *signature);
+lx_status invocation_run_fully(struct invocation *invocation, entry_function *entry);
+lx_status invocation_clean_up(struct invocation *invocation, lx_status status);
+
+/* Fills in an invocation, checks the descriptors, and clears each result's owner. */
+static inline lx_status invocation_begin(struct invocation *invocation, const struct signature *signature,
+                                         const lx_array *arguments, lx_array *results, const lx_host *host) {
+    /* Every field is given, or the compiler would first clear the whole with an instruction that is slow to start. */
+    *invocation = (struct invocation){{&runtime_services, arguments, LX_OK, false},
+                                      signature->parameter_count,
+                                      signature->result_count,
+                                      results,
+                                      host,
+                                      false,
+                                      false,
+                                      (lx_device)signature->device,
+                                      NULL,
+                                      NULL,
+                                      0,
+                                      NULL};
+    int64_t capacities = 0;
+    for (int i = 0; i < signature->result_count; i++) {
+        results[i].owner = NULL;
+        capacities |= results[i].capacity;
+    }
+    return !capacities && are_plain(signature, arguments) ? LX_OK : invocation_check(invocation, signature);
+}
+
+/* Runs one version. Unless that gives LX_OK, no result has an owner. */
+static inline lx_status invocation_run(struct invocation *invocation, entry_function *entry) {
+    if (invocation->caller_owns_any || invocation->session)
+        return invocation_run_fully(invocation, entry);
+    lx_status status = (lx_status)entry(&invocation->call);
+    return invocation->blocks || invocation->launches ? invocation_clean_up(invocation, status) : status;
+}
 
 #endif
