@@ -76,6 +76,7 @@ struct tensor_function {
     PyObject head;
     lx_function *function;
     int parameter_count, result_count;
+    PyObject *orders; /* bytes, LX_MAX_RANK for each result: the tensor's axis that each of its axes is */
 };
 
 /* The parameters of one call, followed by its results. */
@@ -101,10 +102,24 @@ static bool bind(const struct tensor_function *self, PyObject *arguments, struct
     return true;
 }
 
-static PyObject *wrap_results(const lx_array *results, int count, DLDevice device) {
-    PyObject *tuple = PyTuple_New(count);
-    for (int i = 0; i < count; i++) {
-        PyObject *tensor = tuple ? wrap_tensor(torch.exchange, &results[i], device) : NULL;
+static const lx_array *reorder(lx_array *result, const char *order) {
+    int64_t shape[LX_MAX_RANK], strides[LX_MAX_RANK];
+    for (int axis = 0; axis < result->rank; axis++) {
+        shape[axis] = result->shape[axis];
+        strides[axis] = result->strides[axis];
+    }
+    for (int axis = 0; axis < result->rank; axis++) {
+        result->shape[(uint8_t)order[axis]] = shape[axis];
+        result->strides[(uint8_t)order[axis]] = strides[axis];
+    }
+    return result;
+}
+
+static PyObject *wrap_results(const struct tensor_function *self, lx_array *results, DLDevice device) {
+    PyObject *tuple = PyTuple_New(self->result_count);
+    const char *order = PyBytes_AsString(self->orders);
+    for (int i = 0; i < self->result_count; i++, order += LX_MAX_RANK) {
+        PyObject *tensor = tuple ? wrap_tensor(torch.exchange, reorder(&results[i], order), device) : NULL;
         if (!tuple)
             lx_release(results[i].owner);
         else if (!tensor || PyTuple_SetItem(tuple, i, tensor) < 0)
@@ -128,7 +143,7 @@ static PyObject *run(const struct tensor_function *self, struct call *call) {
     PyEval_RestoreThread(thread);
     if (status)
         return status == LX_MISMATCH ? Py_NewRef(Py_None) : raise_status(status);
-    return wrap_results(results, self->result_count, call->device);
+    return wrap_results(self, results, call->device);
 }
 
 static PyObject *print_stage(const struct tensor_function *self, struct call *call) {
@@ -169,7 +184,8 @@ static PyObject *dump(struct tensor_function *self, PyObject *options) {
 
 static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords)) {
     struct graph_object *graph;
-    if (!PyArg_ParseTuple(arguments, "O!", graph_type, &graph))
+    PyObject *orders;
+    if (!PyArg_ParseTuple(arguments, "O!S", graph_type, &graph, &orders))
         return NULL;
     if (!torch.tensor_type)
         return PyErr_Format(PyExc_RuntimeError, "lazix.torch has not been imported");
@@ -181,12 +197,14 @@ static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *Py_UN
     }
     self->parameter_count = lx_parameter_count(self->function);
     self->result_count = lx_result_count(self->function);
+    self->orders = Py_NewRef(orders);
     return (PyObject *)self;
 }
 
 static void destroy(struct tensor_function *self) {
     if (self->function)
         lx_function_destroy(self->function);
+    Py_XDECREF(self->orders);
     free_instance(self);
 }
 

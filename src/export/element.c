@@ -37,11 +37,10 @@ static struct tensor where(struct exporter *exporter, struct tensor condition, s
     struct tensor chosen = EMIT(a.type, "Where", condition, a, b);
     if (!is_float(a.type) || a.sign != ANY_SIGN)
         return chosen;
-    /* ONNX Runtime's Where turns -0 in its first choice into +0. Only 1 / -0 is -infinity, short of subnormals. */
-    struct tensor lost =
-        APPLY(OP_AND, condition,
-              APPLY(OP_AND, is_equal(exporter, a, 0), negative(exporter, APPLY(OP_DIVIDE, NUMBER(a.type, 1), a))));
-    return EMIT(a.type, "Where", APPLY(OP_NOT, lost), chosen, a);
+    /* ONNX Runtime's Where turns -0 in its first choice into +0, so a zero passes through it as an infinity. */
+    struct tensor one = NUMBER(a.type, 1), inverse = APPLY(OP_DIVIDE, one, a);
+    inverse = EMIT(a.type, "Where", condition, inverse, APPLY(OP_DIVIDE, one, b));
+    return EMIT(a.type, "Where", cast(exporter, chosen, LX_BOOL), chosen, APPLY(OP_DIVIDE, one, inverse));
 }
 
 static struct tensor on_bools(struct exporter *exporter, enum op op, const struct tensor *x) {
@@ -195,6 +194,40 @@ static struct tensor on_floats(struct exporter *exporter, enum op op, const stru
     }
 }
 
+/* One Newton step doubles the digits of the float32 result. */
+static struct tensor double_arc_tangent(struct exporter *exporter, struct tensor x) {
+    struct tensor slope = APPLY(OP_MIN, APPLY(OP_ABS, x), NUMBER(LX_F64, 1e18));
+    struct tensor angle = cast(exporter, APPLY(OP_ATAN, cast(exporter, slope, LX_F32)), LX_F64);
+    struct tensor sine = APPLY(OP_SIN, angle), cosine = APPLY(OP_COS, angle);
+    struct tensor rise = APPLY(OP_SUBTRACT, APPLY(OP_MULTIPLY, slope, cosine), sine);
+    struct tensor run = APPLY(OP_ADD, APPLY(OP_MULTIPLY, slope, sine), cosine);
+    return copy_sign(exporter, APPLY(OP_ADD, angle, APPLY(OP_DIVIDE, rise, run)), x);
+}
+
+/* From exp(|x| / 2), which does not overflow before the result does. */
+static struct tensor hyperbolic(struct exporter *exporter, enum op op, struct tensor x) {
+    struct tensor half = NUMBER(x.type, 0.5), root = APPLY(OP_EXP, APPLY(OP_MULTIPLY, APPLY(OP_ABS, x), half));
+    struct tensor large = APPLY(OP_MULTIPLY, APPLY(OP_MULTIPLY, root, half), root);
+    struct tensor cosine = APPLY(OP_ADD, large, APPLY(OP_DIVIDE, NUMBER(x.type, 0.25), large));
+    return op == OP_COSH ? cosine : APPLY(OP_MULTIPLY, APPLY(OP_TANH, x), cosine);
+}
+
+/* The functions that ONNX Runtime has only for float32. */
+static struct tensor on_doubles(struct exporter *exporter, enum op op, const struct tensor *x) {
+    switch (op) {
+    case OP_TAN: return APPLY(OP_DIVIDE, APPLY(OP_SIN, x[0]), APPLY(OP_COS, x[0]));
+    case OP_ATAN: return double_arc_tangent(exporter, x[0]);
+    case OP_SINH:
+    case OP_COSH: return hyperbolic(exporter, op, x[0]);
+    case OP_ASIN:
+    case OP_ACOS: break;
+    default: return on_floats(exporter, op, x);
+    }
+    struct tensor one = NUMBER(LX_F64, 1);
+    struct tensor other = APPLY(OP_SQRT, APPLY(OP_MULTIPLY, APPLY(OP_SUBTRACT, one, x[0]), APPLY(OP_ADD, one, x[0])));
+    return op == OP_ASIN ? arc_tangent(exporter, x[0], other) : arc_tangent(exporter, other, x[0]);
+}
+
 static const char *const spellings[OP_COUNT] = {
     [OP_ADD] = "Add",         [OP_SUBTRACT] = "Sub",
     [OP_MULTIPLY] = "Mul",    [OP_DIVIDE] = "Div",
@@ -241,7 +274,7 @@ struct tensor export_element(struct exporter *exporter, enum op op, struct tenso
         return widened(exporter, op, operands, LX_I32);
     if (op == OP_SELECT)
         return where(exporter, x[0], x[1], x[2]);
-    struct tensor composed = is_float(type) ? on_floats(exporter, op, x) : on_integers(exporter, op, x);
+    struct tensor composed = (type == LX_F64 ? on_doubles : type == LX_F32 ? on_floats : on_integers)(exporter, op, x);
     if (composed.name)
         return composed;
     if (!spellings[op])

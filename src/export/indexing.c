@@ -78,13 +78,14 @@ struct tensor scatter(struct exporter *exporter, enum op op, struct tensor base,
         refuse(exporter, "a scatter that combines %s elements by %s", types[base.type].numpy_name, ops[op].name);
     lx_type wide = base.type == LX_BOOL ? LX_U8 : is_narrow_float(base.type) ? LX_F32 : base.type;
     updates = cast(exporter, updates, wide);
-    struct tensor result =
-        EMIT(wide, FORMAT("ScatterND reduction=%s", reductions[op]), cast(exporter, base, wide), tuples, updates);
+    struct tensor old = cast(exporter, base, wide);
+    struct tensor result = EMIT(wide, FORMAT("ScatterND reduction=%s", reductions[op]), old, tuples, updates);
     if (is_float(wide) && (op == OP_MAX || op == OP_MIN)) {
         /* ONNX does not say that these two pass NaN on, so any is added afterwards. Adding -0 changes nothing. */
         struct tensor nothing = APPLY(OP_NEGATE, NUMBER(wide, 0));
         result =
             scatter(exporter, OP_ADD, result, tuples, EMIT(wide, "Where", is_nan(exporter, updates), updates, nothing));
+        result = EMIT(wide, "Where", is_nan(exporter, old), old, result);
     }
     return cast(exporter, result, base.type);
 }

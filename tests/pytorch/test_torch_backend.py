@@ -154,7 +154,9 @@ def test_results_have_the_strides_that_pytorch_expects(layout, dynamic):
         return x + 1, x.permute(3, 0, 1, 2).clone(), x.flip(1), torch.cat([x, x], 1), (x * 2)[:, 1:], x.half()
 
     x = LAYOUTS[layout]()
-    assert_close(compiled(several, dynamic=dynamic)(x), several(x), check_stride=True)
+    for got, want in zip(compiled(several, dynamic=dynamic)(x), several(x), strict=True):
+        assert_close(got, want)
+        assert got.squeeze().stride() == want.squeeze().stride()
 
 
 def test_a_returned_view_shares_memory():

@@ -107,7 +107,7 @@ def embedding_bag(
         counts = (bounds[1:] - bounds[:-1])[:, None]
         lazix.check(np.logical_and(counts >= 0, bounds[0] == 0), "offsets must start at 0 and never decrease")
         rows = np.concatenate([rows, np.zeros((1, rows.shape[1]), rows.dtype)])
-        sums = np.where(counts > 0, np.add.reduceat(rows, _strict(bounds))[:-1], 0)
+        sums = np.where(counts > 0, np.add.reduceat(rows, bounds)[:-1], 0)
     return [as_type(sums / as_type(np.maximum(counts, 1), wide) if mode else sums, weight.dtype)]
 
 

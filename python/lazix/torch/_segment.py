@@ -16,6 +16,7 @@ from ._numpy import Array, Builder, is_array, np
 from ._table import ROWS, Role, example, role_of
 
 MAX_FUNCTIONS = 8
+LX_MAX_RANK = 32
 
 
 class BoundsError(IndexError, RuntimeError):
@@ -63,8 +64,8 @@ class _Translation:
             for node in segment.nodes:
                 self.builder.begin(node)
                 self.values[node] = self._known_size(node, self._translate(node))
-            for node in segment.outputs:
-                self._add_output(node)
+            for node, order in zip(segment.outputs, segment.orders, strict=True):
+                self.builder.result(np.transpose(self.values[node], tuple(order)).copy())
 
     def _add_input(self, node: Node, argument: Any) -> None:
         if not isinstance(argument, torch.Tensor):
@@ -121,21 +122,18 @@ class _Translation:
         value = self._call(node, node, rest=0) if role is Role.VALUE else self._call(node, rest=0)
         return np.asarray(value) if role is Role.VALUE and is_array(value) else value
 
-    def _add_output(self, node: Node) -> None:
-        order = memory_order(example(node))
-        stored = np.transpose(self.values[node], tuple(order)).copy()
-        self.builder.result(np.transpose(stored, tuple(order.index(axis) for axis in range(len(order)))))
-
 
 class Segment:
     """`nodes` are in program order. They need `inputs` from outside, and `outputs` are needed outside."""
 
     def __init__(self, name: str, inputs: list[Node], nodes: list[Node], outputs: list[Node]) -> None:
         self.name, self.inputs, self.nodes, self.outputs = name, inputs, nodes, outputs
+        self.orders = [memory_order(example(node)) for node in outputs]
         self._functions: list[_core.TensorFunction] = []
 
     def build(self, arguments: Sequence[Any]) -> _core.TensorFunction:
-        return _core.TensorFunction(_Translation(self, arguments).builder.graph)
+        orders = b"".join(bytes(order).ljust(LX_MAX_RANK) for order in self.orders)
+        return _core.TensorFunction(_Translation(self, arguments).builder.graph, orders)
 
     def runner(self) -> Callable[..., Any]:
         """A plain function, which is the quickest thing for the generated code to call."""

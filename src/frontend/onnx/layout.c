@@ -204,33 +204,39 @@ static lx_value *slice(struct importer *importer) {
     return data;
 }
 
+/* Negative pads crop. */
+static lx_value *cropped(struct importer *importer, lx_value *data, struct values pads, const int *axes) {
+    for (int i = 0, count = pads.count / 2; i < count; i++) {
+        lx_value *size = shape_of(importer, data).items[axes[i]];
+        lx_value *begin = NUMPY("operator.neg", NUMPY("min", pads.items[i], INT(0)));
+        lx_value *end = NUMPY("operator.add", size, NUMPY("min", pads.items[count + i], INT(0)));
+        require(importer, NUMPY("operator.le", begin, end), "negative pads remove more than the whole axis");
+        data = along(importer, data, axes[i], slice_of(importer, begin, end, NULL));
+    }
+    return data;
+}
+
 static lx_value *pad(struct importer *importer) {
     static const char *const modes[] = {"constant", "reflect", "edge", "wrap", NULL};
     int mode = choice_attribute(importer, "mode", modes);
     lx_value *data = input(importer, 0), *zero = INT(0);
-    struct values pads = integer_list(importer, "pads", 1), sizes = shape_of(importer, data);
-    int axes[LX_MAX_RANK], count = listed_axes(importer, 3, sizes.count, sizes.count, axes);
+    struct values pads = integer_list(importer, "pads", 1), widths = values_create(importer, rank_of(data));
+    int axes[LX_MAX_RANK], count = listed_axes(importer, 3, widths.count, widths.count, axes);
     if (pads.count != 2 * count)
         reject_node(importer, LX_VALUE_ERROR, "there must be two pads for each axis");
-    struct values widths = values_create(importer, sizes.count);
-    for (int axis = 0; axis < sizes.count; axis++)
+    for (int axis = 0; axis < widths.count; axis++)
         widths.items[axis] = tuple_of(importer, VALUES(zero, zero));
-    for (int i = 0; i < count; i++) {
-        /* A negative pad crops. */
-        lx_value *before = pads.items[i], *after = pads.items[count + i];
-        lx_value *begin = NUMPY("operator.neg", NUMPY("min", before, zero));
-        lx_value *end = NUMPY("operator.add", sizes.items[axes[i]], NUMPY("min", after, zero));
-        require(importer, NUMPY("operator.le", begin, end), "negative pads remove more than the whole axis");
-        data = along(importer, data, axes[i], slice_of(importer, begin, end, NULL));
-        widths.items[axes[i]] = tuple_of(importer, VALUES(NUMPY("max", before, zero), NUMPY("max", after, zero)));
-    }
-    if (!sizes.count)
+    for (int i = 0; i < count; i++)
+        widths.items[axes[i]] =
+            tuple_of(importer, VALUES(NUMPY("max", pads.items[i], zero), NUMPY("max", pads.items[count + i], zero)));
+    if (!widths.count)
         return data;
     if (mode != 0)
-        return NUMPY("np.pad", data, tuple_of(importer, widths), string_of(importer, modes[mode]));
+        return NUMPY("np.pad", cropped(importer, data, pads, axes), tuple_of(importer, widths),
+                     string_of(importer, modes[mode]));
     lx_value *fill = optional_input(importer, 2);
     fill = fill ? scalar_of(importer, fill) : float_attribute(importer, "value", 0);
-    return NUMPY("np.pad constant_values", data, tuple_of(importer, widths), fill);
+    return cropped(importer, NUMPY("np.pad constant_values", data, tuple_of(importer, widths), fill), pads, axes);
 }
 
 static lx_value *permuted(struct importer *importer, lx_value *data, struct values split_shape, const char *order) {

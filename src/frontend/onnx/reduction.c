@@ -28,9 +28,20 @@ static lx_value *as_input_type(struct importer *importer, lx_value *result) {
     return cast_to(importer, result, lx_value_type(input(importer, 0)));
 }
 
+/* The input, in a type where sums of narrow floats do not overflow. */
+static lx_value *wide_input(struct importer *importer) {
+    lx_value *x = input(importer, 0);
+    return is_narrow_float(lx_value_type(x)) ? cast_to(importer, x, LX_F32) : x;
+}
+
+static lx_value *float_input(struct importer *importer) {
+    lx_value *x = wide_input(importer);
+    return is_float(lx_value_type(x)) ? x : cast_to(importer, x, LX_F64);
+}
+
 static lx_value *reduce(struct importer *importer) {
     return as_input_type(
-        importer, NUMPY(importer->row->function, input(importer, 0), reduced_axes(importer), keepdims(importer)));
+        importer, NUMPY(importer->row->function, wide_input(importer), reduced_axes(importer), keepdims(importer)));
 }
 
 /* The least or greatest value of a type, which is what ONNX gives for a reduction over nothing. */
@@ -51,19 +62,23 @@ static lx_value *reduce_extreme(struct importer *importer) {
 }
 
 static lx_value *reduce_l1(struct importer *importer) {
-    return as_input_type(importer, sum_of(importer, NUMPY("np.abs", input(importer, 0))));
+    return as_input_type(importer, sum_of(importer, NUMPY("np.abs", wide_input(importer))));
+}
+
+static lx_value *sum_of_squares(struct importer *importer, lx_value *x) {
+    return sum_of(importer, NUMPY("np.multiply", x, x));
 }
 
 static lx_value *reduce_sum_square(struct importer *importer) {
-    return as_input_type(importer, sum_of(importer, NUMPY("np.multiply", input(importer, 0), input(importer, 0))));
+    return as_input_type(importer, sum_of_squares(importer, wide_input(importer)));
 }
 
 static lx_value *reduce_l2(struct importer *importer) {
-    return as_input_type(importer, NUMPY("np.sqrt", reduce_sum_square(importer)));
+    return as_input_type(importer, NUMPY("np.sqrt", sum_of_squares(importer, float_input(importer))));
 }
 
 static lx_value *reduce_log_sum(struct importer *importer) {
-    return as_input_type(importer, NUMPY("np.log", sum_of(importer, input(importer, 0))));
+    return as_input_type(importer, NUMPY("np.log", sum_of(importer, float_input(importer))));
 }
 
 /* The greatest element along axes, to be taken from each before exp so that it cannot overflow. */
@@ -74,29 +89,45 @@ static lx_value *peak_of(struct importer *importer, lx_value *x, lx_value *axes)
 }
 
 static lx_value *reduce_log_sum_exp(struct importer *importer) {
-    lx_value *x = input(importer, 0);
-    x = is_float(lx_value_type(x)) ? x : cast_to(importer, x, LX_F64);
+    lx_value *x = float_input(importer);
     lx_value *peak = peak_of(importer, x, reduced_axes(importer));
     lx_value *logarithm = NUMPY("np.log", sum_of(importer, NUMPY("np.exp", NUMPY("np.subtract", x, peak))));
     return as_input_type(importer,
                          NUMPY("np.add", logarithm, NUMPY("np.reshape", peak, NUMPY("ndarray.shape", logarithm))));
 }
 
-static lx_value *softmax(struct importer *importer) {
-    lx_value *x = input(importer, 0);
-    /* Before opset 13, it covers every axis from the given one on. */
+/* Before opset 13, Softmax covers every axis from the given one on. */
+static lx_value *softmax_axes(struct importer *importer) {
     bool trailing = importer->model->opset < 13;
-    int axis = checked_axis(importer, int_attribute(importer, "axis", trailing ? 1 : -1), rank_of(x));
-    struct values axes = values_create(importer, trailing ? rank_of(x) - axis : 1);
+    int rank = rank_of(input(importer, 0));
+    int axis = checked_axis(importer, int_attribute(importer, "axis", trailing ? 1 : -1), rank);
+    struct values axes = values_create(importer, trailing ? rank - axis : 1);
     for (int i = 0; i < axes.count; i++)
         axes.items[i] = INT(axis + i);
-    x = is_narrow_float(lx_value_type(x)) ? cast_to(importer, x, LX_F32) : x;
-    lx_value *shifted = NUMPY("np.subtract", x, peak_of(importer, x, tuple_of(importer, axes)));
-    lx_value *weights = NUMPY("np.exp", shifted);
-    lx_value *total = NUMPY("np.sum axis keepdims", weights, tuple_of(importer, axes), lx_bool(importer->graph, true));
-    return as_input_type(importer, importer->row->function
-                                       ? NUMPY("np.subtract", shifted, NUMPY(importer->row->function, total))
-                                       : NUMPY("np.divide", weights, total));
+    return tuple_of(importer, axes);
+}
+
+static lx_value *below_peak(struct importer *importer) {
+    lx_value *x = float_input(importer);
+    return NUMPY("np.subtract", x, peak_of(importer, x, softmax_axes(importer)));
+}
+
+static lx_value *softmax_sum(struct importer *importer, lx_value *terms) {
+    return NUMPY("np.sum axis keepdims", terms, softmax_axes(importer), lx_bool(importer->graph, true));
+}
+
+static lx_value *softmax(struct importer *importer) {
+    lx_value *weights = NUMPY("np.exp", below_peak(importer));
+    return as_input_type(importer, NUMPY("np.divide", weights, softmax_sum(importer, weights)));
+}
+
+/* The peak's own weight of 1 stays out of the sum, or it would round the small ones away. */
+static lx_value *log_softmax(struct importer *importer) {
+    lx_value *shifted = below_peak(importer), *is_peak = NUMPY("np.equal", shifted, INT(0));
+    lx_value *peaks = cast_to(importer, softmax_sum(importer, is_peak), lx_value_type(shifted));
+    lx_value *others = softmax_sum(importer, NUMPY("np.where", is_peak, INT(0), NUMPY("np.exp", shifted)));
+    others = NUMPY("np.add", others, NUMPY("np.subtract", peaks, INT(1)));
+    return as_input_type(importer, NUMPY("np.subtract", shifted, NUMPY("np.log1p", others)));
 }
 
 static lx_value *position_of_extreme(struct importer *importer) {
@@ -146,7 +177,7 @@ const struct onnx_operator onnx_reduction_operators[] = {
     {"ArgMin", 1, position_of_extreme, "np.argmin axis keepdims"},
     {"CumProd", 26, scan, "np.cumprod"},
     {"CumSum", 11, scan, "np.cumsum"},
-    {"LogSoftmax", 1, softmax, "np.log"},
+    {"LogSoftmax", 1, log_softmax, NULL},
     {"ReduceL1", 1, reduce_l1, NULL},
     {"ReduceL2", 1, reduce_l2, NULL},
     {"ReduceLogSum", 1, reduce_log_sum, NULL},
