@@ -163,7 +163,10 @@ static struct tensor hypotenuse(struct exporter *exporter, struct tensor a, stru
     b = APPLY(OP_ABS, b);
     struct tensor larger = APPLY(OP_MAX, a, b), one = NUMBER(a.type, 1);
     struct tensor ratio = where(exporter, APPLY(OP_EQUAL, a, b), one, APPLY(OP_DIVIDE, APPLY(OP_MIN, a, b), larger));
-    return APPLY(OP_MULTIPLY, larger, APPLY(OP_SQRT, APPLY(OP_ADD, one, APPLY(OP_MULTIPLY, ratio, ratio))));
+    struct tensor length =
+        APPLY(OP_MULTIPLY, larger, APPLY(OP_SQRT, APPLY(OP_ADD, one, APPLY(OP_MULTIPLY, ratio, ratio))));
+    struct tensor endless = APPLY(OP_OR, is_equal(exporter, a, INFINITY), is_equal(exporter, b, INFINITY));
+    return where(exporter, endless, NUMBER(a.type, INFINITY), length);
 }
 
 /* Near 0, the rounding error of u = 1 + x or of u = exp(x) cancels in the ratio of log(u) to u - 1. */
