@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,10 @@ class Compiled(_core.Dispatcher):
         raise NotImplementedError
 
     def _call_slowly(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        dynamo = sys.modules.get("torch._dynamo")  # under torch.compile, it would try to compile the tracer
+        return (dynamo.disable(Compiled._plan_and_call) if dynamo else Compiled._plan_and_call)(self, args, kwargs)
+
+    def _plan_and_call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         plan = self._plan(args, kwargs)
         self._plans.insert(0, plan)
         while len(self._plans) > MOST_PLANS:

@@ -154,6 +154,13 @@ static LLVMValueRef launch_grid(struct emitter *emitter, const struct kernel *ke
                    blocks);
 }
 
+static void count_launch(struct emitter *emitter) {
+    const struct host *host = emitter->closure;
+    LLVMValueRef place = displace(emitter, host->call, word(emitter, offsetof(struct call, launches)));
+    LLVMValueRef count = read_memory(emitter, emitter->word, place);
+    write_memory(emitter, LLVMBuildAdd(emitter->builder, count, word(emitter, 1), ""), place);
+}
+
 static LLVMValueRef run_kernel(struct emitter *emitter, const struct statement *statement) {
     const struct kernel *kernel = statement->kernel;
     const struct emitted_kernel *emitted =
@@ -167,8 +174,10 @@ static LLVMValueRef run_kernel(struct emitter *emitter, const struct statement *
     LLVMValueRef captures = ((struct host *)emitter->closure)->scratch;
     if (kernel->spread == SPREAD_GRID)
         return launch_grid(emitter, kernel, statement->name || statement->body.count);
-    if (kernel->spread == SPREAD_NONE)
+    if (kernel->spread == SPREAD_NONE) {
+        count_launch(emitter);
         return call(emitter, emitter->word, emitted->function, OPERANDS(captures, word(emitter, 0), word(emitter, 1)));
+    }
     LLVMValueRef units = evaluate(emitter, kernel->units), work = evaluate(emitter, kernel->work);
     return RUNTIME(emitter->word, launch, emitted->function, captures, units, work,
                    word(emitter, kernel->spread == SPREAD_SHARES ? LAUNCH_SHARES : LAUNCH_UNITS));

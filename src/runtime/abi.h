@@ -66,6 +66,7 @@ struct call {
     int64_t status;      /* why allocate failed */
     int64_t overlapping; /* whether the bytes of a written argument may meet another argument's, or each other; or on a
                             GPU, whether any elements are not aligned */
+    uint64_t launches;   /* the entry adds the kernels that it calls itself */
 };
 
 #endif

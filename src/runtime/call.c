@@ -95,14 +95,14 @@ static void release(struct call *call, void *memory) {
 
 static int64_t launch(struct call *call, kernel_function *kernel, int64_t *captures, int64_t units, int64_t work,
                       int64_t mode) {
-    invocation_of(call)->launches++;
+    call->launches++;
     return run_parallel(invocation_of(call)->host, kernel, captures, units, work, (enum launch_mode)mode);
 }
 
 static int64_t sort(struct call *call, int64_t type, const void *keys, void *out, int64_t rows, int64_t length,
                     int64_t limit, int64_t positions) {
     struct invocation *invocation = invocation_of(call);
-    invocation->launches++;
+    invocation->call.launches++;
     if (sort_rows(invocation->host, processor_level(),
                   &(struct sort){(lx_type)type, keys, out, rows, length, limit, positions != 0}))
         return LX_OK;
@@ -140,7 +140,7 @@ static int64_t give(struct call *call, int64_t number, int64_t type, int64_t fla
 
 static int64_t launch_grid(struct call *call, const char *ptx, const struct grid *grid, int64_t *captures,
                            int64_t blocks) {
-    invocation_of(call)->launches += blocks > 0;
+    call->launches += blocks > 0;
     return session_launch(invocation_of(call)->session, ptx, grid, captures, blocks);
 }
 
@@ -235,9 +235,9 @@ lx_status invocation_clean_up(struct invocation *invocation, lx_status status) {
         else
             block_release(block);
     }
-    if (invocation->launches)
-        atomic_fetch_add_explicit(&launches, invocation->launches, memory_order_relaxed);
-    invocation->launches = 0;
+    if (invocation->call.launches)
+        atomic_fetch_add_explicit(&launches, invocation->call.launches, memory_order_relaxed);
+    invocation->call.launches = 0;
     return status;
 }
 

@@ -18,8 +18,7 @@ struct invocation {
     bool caller_owns_any;
     lx_device device;
     struct block *blocks;
-    void **given; /* where the results lie that have yet to go to the caller's memory */
-    uint64_t launches;
+    void **given;            /* where the results lie that have yet to go to the caller's memory */
     struct session *session; /* on a GPU */
 };
 
@@ -40,7 +39,7 @@ lx_status invocation_clean_up(struct invocation *invocation, lx_status status);
 static inline lx_status invocation_begin(struct invocation *invocation, const struct signature *signature,
                                          const lx_array *arguments, lx_array *results, const lx_host *host) {
     /* Every field is given, or the compiler would first clear the whole with an instruction that is slow to start. */
-    *invocation = (struct invocation){{&runtime_services, arguments, LX_OK, false},
+    *invocation = (struct invocation){{&runtime_services, arguments, LX_OK, false, 0},
                                       signature->parameter_count,
                                       signature->result_count,
                                       results,
@@ -50,7 +49,6 @@ static inline lx_status invocation_begin(struct invocation *invocation, const st
                                       (lx_device)signature->device,
                                       NULL,
                                       NULL,
-                                      0,
                                       NULL};
     int64_t capacities = 0;
     for (int i = 0; i < signature->result_count; i++) {
@@ -65,7 +63,7 @@ static inline lx_status invocation_run(struct invocation *invocation, entry_func
     if (invocation->caller_owns_any || invocation->session)
         return invocation_run_fully(invocation, entry);
     lx_status status = (lx_status)entry(&invocation->call);
-    return invocation->blocks || invocation->launches ? invocation_clean_up(invocation, status) : status;
+    return invocation->blocks || invocation->call.launches ? invocation_clean_up(invocation, status) : status;
 }
 
 #endif

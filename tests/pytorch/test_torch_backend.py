@@ -228,6 +228,13 @@ def test_jit_takes_modules_methods_containers_and_other_jitted_functions():
     assert lazix.torch.explain(model.pooled, {"ids": ids}).count(" fuses ") == 1
 
 
+def test_a_function_of_numpy_arrays_works_within_torch_compile():
+    double = lazix.jit(lambda x: x[::2] * 2)
+    outer = torch.compile(lambda x: torch.from_numpy(double((x + 1).numpy())) + 1, backend=lazix.torch.backend)
+    assert_close(outer(torch.arange(4.0)), torch.tensor([3.0, 7.0]))
+    assert double.versions == 1
+
+
 def test_explain_changes_no_argument():
     keys = torch.zeros(5, 2, 4, 6)
     assert "index_put" in lazix.jit(write_cache).dump(keys, torch.ones(1, 2, 6), torch.tensor([3]))

@@ -20,6 +20,19 @@ _core.use_torch(torch.Tensor, os.fsencode(Path(torch.__file__).with_name("lib") 
 _JIT_SETTINGS = {"capture_dynamic_output_shape_ops": True, "recompile_limit": 128}
 
 
+_call_outside_graph = torch.compiler.disable(lambda function, args, kwargs: function(*args, **kwargs))
+
+
+def _call_within_graph(self: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """What Dynamo traces for a call of a lazix function: one from `jit`, given tensors, joins its caller's graph."""
+    if hasattr(self, "__wrapped__") and any(isinstance(value, torch.Tensor) for value in (*args, *kwargs.values())):
+        return self.__wrapped__(*args, **kwargs)
+    return _call_outside_graph(self, args, kwargs)
+
+
+torch.compiler.substitute_in_graph(_core.Dispatcher.__call__, skip_signature_check=True)(_call_within_graph)
+
+
 class TensorCalls:
     """What `lazix.jit(f)` calls when it is given tensors: `torch.compile`, with masks kept in the graph."""
 
