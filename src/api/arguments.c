@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum { TYPICAL_ELEMENT_BITS = 22, LEAST_SIZE_BITS = 7, MOST_ELEMENT_BITS = 36, TYPICAL_INT = 64, SIZE_STEP = 64 };
+enum { LONE_SIZE_BITS = 18 }; /* past every size at which a small call gets code of its own */
 
 const lx_array *copy_examples(struct arena *arena, int count, const lx_array *examples) {
     lx_array *copies = NEW(arena, lx_array, count);
@@ -79,7 +80,7 @@ static void choose_free_sizes(const lx_function *function, const struct graph *g
             free += !is_constant(graph->parameters.items[i]->shape.items[axis]);
         most_free = free > most_free ? free : most_free;
     }
-    int bits = TYPICAL_ELEMENT_BITS / (most_free < 2 ? 2 : most_free);
+    int bits = most_free == 1 ? LONE_SIZE_BITS : TYPICAL_ELEMENT_BITS / most_free;
     bool has_room = LEAST_SIZE_BITS * most_free <= MOST_ELEMENT_BITS;
     int64_t large = (int64_t)1 << (!has_room                ? MOST_ELEMENT_BITS / most_free
                                    : bits > LEAST_SIZE_BITS ? bits

@@ -62,7 +62,8 @@ def test_examples_run(page, prefix, tmp_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([\w./-]+)(?:#[\w-]*)?\)", BLOCK.sub("", page.read_text()))
+    prose = re.sub(r"`.*?`", "", BLOCK.sub("", page.read_text()))
+    targets = re.findall(r"\]\(([\w./-]+)(?:#[\w-]*)?\)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 

@@ -71,6 +71,7 @@ struct evaluator {
     const struct syntax *site; /* where errors point; never in the prelude */
     struct scope *scope, *prelude;
     struct object *returned;
+    const struct syntax *last_return;
     int64_t steps;
     int depth;
 };

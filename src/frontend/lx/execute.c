@@ -171,7 +171,10 @@ static enum flow statement(struct evaluator *evaluator, const struct syntax *nod
     case SYNTAX_CONTINUE: return FLOW_CONTINUE;
     case SYNTAX_FOR:
     case SYNTAX_WHILE: return loop(evaluator, node);
-    case SYNTAX_RETURN: evaluator->returned = evaluator_expression(evaluator, node->a); return FLOW_RETURN;
+    case SYNTAX_RETURN:
+        evaluator->returned = evaluator_expression(evaluator, node->a);
+        evaluator->last_return = node;
+        return FLOW_RETURN;
     case SYNTAX_IF: {
         const struct syntax *taken = holds(evaluator, node->a) ? node->b : node->c;
         return taken ? evaluator_statement(evaluator, taken) : FLOW_NEXT;

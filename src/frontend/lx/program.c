@@ -127,9 +127,11 @@ static void build(const lx_module *module, const struct module_function *entry, 
     }
     evaluator.site = definition;
     const struct object *result = object_enter(&evaluator, function, arguments);
+    if (result->kind == OBJECT_NONE)
+        return;
+    evaluator.site = evaluator.last_return;
     evaluator_locate(&evaluator);
-    if (result->kind != OBJECT_NONE)
-        add_results(&evaluator, result);
+    add_results(&evaluator, result);
 }
 
 /* Marks the functions that `caller` calls by name. It keeps its own stack, since a chain of operators has no limit. */
