@@ -37,7 +37,7 @@ class Data:
 
 
 def make_data(skewed: bool, row: tuple[int, ...]) -> Data:
-    """Even lengths lie within a quarter of their mean. Skewed ones follow a power law, up to 16 or 64 times the mean."""
+    """Even lengths lie within a quarter of their mean. Skewed ones follow a power law, with a cap."""
     rng = np.random.default_rng(0)
     count, mean, longest = (512, 128, 2048) if row else (8192, 64, 4096)
     lengths = rng.integers(3 * mean // 4, 5 * mean // 4 + 1, count)
