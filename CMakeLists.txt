@@ -9,7 +9,7 @@ option(LAZIX_TESTS "Build the unit tests, if Check is installed" ${tests_by_defa
 option(LAZIX_PYTHON "Build the Python extension" OFF)
 option(LAZIX_SHARED_LLVM "Link the shared libLLVM: quick to link, but slower to start and not private" OFF)
 option(LAZIX_FUZZ "Build the libFuzzer targets (needs Clang)" OFF)
-set(LAZIX_FUZZ_RUNS 2000 CACHE STRING "How many inputs each fuzzer tries as a test")
+set(LAZIX_FUZZ_LENGTH -runs=2000 CACHE STRING "The libFuzzer option that ends each fuzzer's run as a test")
 set(LAZIX_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 include(GNUInstallDirs)

@@ -4,6 +4,7 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 PYTHON ?= python3
 VENV ?= .venv
+FUZZ_LENGTH ?= -runs=2000
 MAKEFLAGS += --no-print-directory
 
 python := $(abspath $(VENV))/bin/python
@@ -11,7 +12,7 @@ with_lazix := LAZIX_BUILD=$(abspath $(BUILD)) PYTHONPATH=$(abspath $(BUILD))/pyt
 sanitized := $(BUILD)/sanitized
 c_files = $(shell find $(wildcard include src tests bench examples python) -name '*.[ch]')
 
-.PHONY: all install demo refresh bench bench-c bench-frameworks test test-python test-torch test-sanitized python lint format clean
+.PHONY: all install demo refresh bench bench-c bench-frameworks test test-python test-torch test-sanitized fuzz python lint format clean
 
 all:
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
@@ -69,9 +70,13 @@ bench-frameworks: python
 # The unit tests and a short run of each fuzzer, under ASan and UBSan.
 test-sanitized:
 	cmake -S . -B $(sanitized) -DCMAKE_C_COMPILER=clang-19 -DLAZIX_SANITIZE=address,undefined -DLAZIX_FUZZ=ON \
-	    -DLAZIX_SHARED_LLVM=ON
+	    -DLAZIX_SHARED_LLVM=ON -DLAZIX_FUZZ_LENGTH=$(FUZZ_LENGTH)
 	cmake --build $(sanitized) --parallel $(JOBS) --target test_programs
 	ctest --test-dir $(sanitized) --output-on-failure --parallel $(JOBS)
+
+fuzz:
+	@scripts/install-packages build test
+	$(MAKE) test-sanitized FUZZ_LENGTH=-max_total_time=600
 
 # clang-tidy takes each file's flags from the build, so it sees the files that the build compiles. It is not shown
 # the flags that only GCC knows.

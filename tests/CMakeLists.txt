@@ -29,27 +29,33 @@ else()
     message(STATUS "The unit tests are left out: they need the packages check and pkg-config")
 endif()
 
-# Each fuzz/NAME.c starts from the files in fuzz/NAME, or if there is no such folder, from the text tests.
-# Other builds only compile them, so that they are linted.
-file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.c)
-foreach(source ${fuzz_sources})
-    get_filename_component(name ${source} NAME_WE)
+# Builds without LAZIX_FUZZ only compile the fuzzers, so that they are linted.
+foreach(name npy onnx text)
     if(LAZIX_FUZZ)
-        add_executable(fuzz_${name} ${source})
+        add_executable(fuzz_${name} fuzz/${name}.c)
         target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
         add_dependencies(test_programs fuzz_${name})
-        set(seeds ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/${name})
-        if(NOT IS_DIRECTORY ${seeds})
-            set(seeds ${CMAKE_CURRENT_SOURCE_DIR}/text)
-        endif()
-        file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/corpus_${name})
-        add_test(NAME fuzz_${name} COMMAND fuzz_${name} -seed=1 -runs=${LAZIX_FUZZ_RUNS} -max_len=4096 -timeout=60
-                                           corpus_${name} ${seeds})
     else()
-        add_library(fuzz_${name} OBJECT ${source})
+        add_library(fuzz_${name} OBJECT fuzz/${name}.c)
     endif()
     target_link_libraries(fuzz_${name} PRIVATE lazix_command lazix_objects)
 endforeach()
+
+function(add_fuzz_test name fuzzer seeds)
+    file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/corpus/${name})
+    add_test(NAME fuzz_${name} COMMAND ${fuzzer} -seed=1 ${LAZIX_FUZZ_LENGTH} -max_len=4096 -timeout=120
+                                       corpus/${name} ${seeds})
+    set_tests_properties(fuzz_${name} PROPERTIES FIXTURES_REQUIRED seeds)
+endfunction()
+
+if(LAZIX_FUZZ)
+    add_test(NAME write_seeds COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/write_seeds.py seeds)
+    set_tests_properties(write_seeds PROPERTIES FIXTURES_SETUP seeds)
+    add_fuzz_test(source fuzz_text seeds/source)
+    add_fuzz_test(graph fuzz_text seeds/graph)
+    add_fuzz_test(npy fuzz_npy ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/npy)
+    add_fuzz_test(onnx fuzz_onnx ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/onnx)
+endif()
 
 # Stands in for NVIDIA's driver, when its folder is on LD_LIBRARY_PATH.
 file(GLOB simulator_sources CONFIGURE_DEPENDS simulator/*.c)
