@@ -3,6 +3,7 @@
 import functools
 import os
 import re
+import sys
 from pathlib import Path
 from typing import Any, Self, cast
 
@@ -36,6 +37,10 @@ class Compiled(_core.Dispatcher):
         return self._plan(args, kwargs)
 
     def _call_slowly(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        dynamo = sys.modules.get("torch._dynamo")  # under torch.compile, it would try to compile the tracer
+        return (dynamo.disable(Compiled._plan_and_call) if dynamo else Compiled._plan_and_call)(self, args, kwargs)
+
+    def _plan_and_call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         plan = self._plan_for_call(args, kwargs)
         self._plans.insert(0, plan)
         while len(self._plans) > MOST_PLANS:

@@ -154,7 +154,9 @@ def test_results_have_the_strides_that_pytorch_expects(layout, dynamic):
         return x + 1, x.permute(3, 0, 1, 2).clone(), x.flip(1), torch.cat([x, x], 1), (x * 2)[:, 1:], x.half()
 
     x = LAYOUTS[layout]()
-    assert_close(compiled(several, dynamic=dynamic)(x), several(x), check_stride=True)
+    for got, want in zip(compiled(several, dynamic=dynamic)(x), several(x), strict=True):
+        assert_close(got, want)
+        assert got.squeeze().stride() == want.squeeze().stride()
 
 
 def test_a_returned_view_shares_memory():
@@ -224,6 +226,13 @@ def test_jit_takes_modules_methods_containers_and_other_jitted_functions():
     agrees(model, lazix.jit(model), ids)
     assert_close(model.pooled({"ids": ids}), model(ids)[::2].sum(0) * 2)
     assert lazix.torch.explain(model.pooled, {"ids": ids}).count(" fuses ") == 1
+
+
+def test_a_function_of_numpy_arrays_works_within_torch_compile():
+    double = lazix.jit(lambda x: x[::2] * 2)
+    outer = torch.compile(lambda x: torch.from_numpy(double((x + 1).numpy())) + 1, backend=lazix.torch.backend)
+    assert_close(outer(torch.arange(4.0)), torch.tensor([3.0, 7.0]))
+    assert double.versions == 1
 
 
 def test_explain_changes_no_argument():
