@@ -75,6 +75,19 @@ static inline bool passes(const struct pattern *pattern, PyObject *object, struc
     }
 }
 
+RARE static PyObject *twins(PyObject *parameters, const struct binding *binding) {
+    Py_ssize_t count = PyTuple_Size(parameters);
+    PyObject *found = PyTuple_New(count);
+    for (Py_ssize_t i = 0; found && i < count; i++) {
+        PyObject *object = binding->objects[PyLong_AsLong(PyTuple_GetItem(parameters, i))];
+        Py_ssize_t first = 0;
+        while (binding->objects[PyLong_AsLong(PyTuple_GetItem(parameters, first))] != object)
+            first++;
+        PyTuple_SetItem(found, i, Py_NewRef(PyTuple_GetItem(parameters, first)));
+    }
+    return found;
+}
+
 /* A new reference, or NULL if the object is absent or there was an exception. */
 static inline PyObject *fetch(const struct pattern *pattern, PyObject *parent, int position, struct binding *binding) {
     if (pattern->fetch == FETCH_ITEM && PyTuple_CheckExact(parent))
@@ -85,6 +98,7 @@ static inline PyObject *fetch(const struct pattern *pattern, PyObject *parent, i
     case FETCH_ENTRY: return Py_XNewRef(PyDict_GetItemWithError(parent, pattern->key));
     case FETCH_CALL: return PyObject_CallFunctionObjArgs(pattern->key, parent, NULL);
     case FETCH_KEYWORDS: return Py_XNewRef(binding->keywords);
+    case FETCH_TWINS: return twins(pattern->key, binding);
     default: break;
     }
     PyObject *attribute = PyObject_GetAttr(parent, pattern->key);
@@ -134,8 +148,9 @@ bool add_patterns(PyObject *module) {
     return !PyModule_AddIntMacro(module, FETCH_KEY) && !PyModule_AddIntMacro(module, FETCH_ITEM) &&
            !PyModule_AddIntMacro(module, FETCH_ENTRY) && !PyModule_AddIntMacro(module, FETCH_ATTRIBUTE) &&
            !PyModule_AddIntMacro(module, FETCH_CALL) && !PyModule_AddIntMacro(module, FETCH_KEYWORDS) &&
-           !PyModule_AddIntMacro(module, TEST_NOTHING) && !PyModule_AddIntMacro(module, TEST_ABSENT) &&
-           !PyModule_AddIntMacro(module, TEST_IDENTITY) && !PyModule_AddIntMacro(module, TEST_EQUALITY) &&
-           !PyModule_AddIntMacro(module, TEST_TYPE) && !PyModule_AddIntMacro(module, TEST_LENGTH) &&
-           !PyModule_AddIntMacro(module, TEST_KEYS) && !PyModule_AddIntMacro(module, TEST_PARAMETER);
+           !PyModule_AddIntMacro(module, FETCH_TWINS) && !PyModule_AddIntMacro(module, TEST_NOTHING) &&
+           !PyModule_AddIntMacro(module, TEST_ABSENT) && !PyModule_AddIntMacro(module, TEST_IDENTITY) &&
+           !PyModule_AddIntMacro(module, TEST_EQUALITY) && !PyModule_AddIntMacro(module, TEST_TYPE) &&
+           !PyModule_AddIntMacro(module, TEST_LENGTH) && !PyModule_AddIntMacro(module, TEST_KEYS) &&
+           !PyModule_AddIntMacro(module, TEST_PARAMETER);
 }

@@ -14,6 +14,7 @@ enum fetch {
     FETCH_ATTRIBUTE, /* the attribute that the key names, which may be absent */
     FETCH_CALL,      /* what the key returns for the parent's object */
     FETCH_KEYWORDS,  /* the call's keyword arguments, which are absent if there are none */
+    FETCH_TWINS,     /* for each parameter in the key, a tuple of numbers, the first of them that is the same object */
 };
 
 enum test {

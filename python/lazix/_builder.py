@@ -67,7 +67,10 @@ class Builder:
         if value is bool or value is int or value is float or value is complex or is_scalar_type(value):
             value = np.dtype(value)
         elif isinstance(value, enum.Enum) and isinstance(value, int | float):
-            value = value.value
+            value = np.array(value.value)[()]
+        elif type(value) is int and _core.signature(value) is None:
+            high = self.graph.call("operator.lshift", (self.lower(value >> 32), self.lower(32)), ())
+            return self.graph.call("operator.add", (high, self.lower(value % 2**32)), ())
         try:
             return self.graph.constant(value)
         except TypeError as error:

@@ -3,11 +3,13 @@
 Nothing real is patched: functions are cloned, with globals and cells of their own."""
 
 import builtins
+import dis
 import functools
+import itertools
 import math
 import sys
 from collections.abc import Callable, Iterable
-from types import CellType, FunctionType, MethodType, ModuleType
+from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -219,6 +221,11 @@ class Capture:
         clone.__qualname__ = function.__qualname__
         if shared:
             self._shared[id(function)] = pattern, clone
+        if not str(real.get("__name__")).startswith("numpy."):
+            self.trace.compares_identity |= _compares_identity(function.__code__)
+        for name, value in vars(function).items():
+            if not name.startswith("__"):
+                setattr(clone, name, self.adopt(value, pattern.child(_core.FETCH_ATTRIBUTE, name), name))
         if cells:
             self._fill_cells(function, cells, pattern)
         for name in ("__defaults__", "__kwdefaults__"):
@@ -245,6 +252,13 @@ class Capture:
         if changed:
             advice = "Return the new value, or write into an array with [...] ="
             self.trace.refuse(f"a compiled function cannot change the Python variable {changed[0]}", advice, place)
+
+
+@functools.lru_cache(maxsize=256)
+def _compares_identity(code: CodeType) -> bool:
+    names = [instruction.opname for instruction in dis.get_instructions(code)]
+    found = any(name == "IS_OP" and before != "LOAD_CONST" for before, name in itertools.pairwise(names))
+    return found or any(_compares_identity(inner) for inner in code.co_consts if type(inner) is CodeType)
 
 
 def _contents(cell: CellType) -> list[Any]:

@@ -46,7 +46,7 @@ class Jitted(Compiled, Generic[Parameters, Result]):
             raise TypeError(f"lazix.jit takes a function, not {type(function).__name__}")
         self.__name__ = self.__qualname__ = type(function).__name__
         functools.update_wrapper(self, function, updated=())
-        self._is_method = False
+        self._is_method = self._compares_identity = False
         self._numbers: dict[tuple[Any, ...], Any] = {}
 
     if TYPE_CHECKING:
@@ -92,7 +92,13 @@ class Jitted(Compiled, Generic[Parameters, Result]):
         return self._trace(self._trace_type(self.__name__), args, kwargs)
 
     def _plan_for_call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> _core.Plan:
-        return self._trace(self._trace_type(self.__name__), args, kwargs, is_call=True)
+        trace = self._trace_type(self.__name__)
+        trace.merges_twins = self._compares_identity
+        plan = self._trace(trace, args, kwargs, is_call=True)
+        if trace.compares_identity and not trace.merges_twins:
+            self._compares_identity = True
+            return self._plan_for_call(args, kwargs)
+        return plan
 
     def _standalone_plan(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> _core.Plan:
         return self._trace(StandaloneTrace(self.__name__), args, kwargs)

@@ -125,6 +125,8 @@ class LazyArray(StandIn):
         return step
 
     def _apply(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(_written(name, args, kwargs), np.ndarray):  # which cannot wait
+            return self._apply_unknown(operator.attrgetter(name.partition(".")[2])(np), *args, **kwargs)
         return _record(name, args, kwargs)
 
     def _apply_unknown(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -203,8 +205,6 @@ def _written(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
 def _record(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Builds a call's graph, which gives its types and raises what they decide, but runs nothing."""
     target = _written(name, args, kwargs)
-    if isinstance(target, np.ndarray):
-        raise TypeError("a lazy operation cannot write to a NumPy array; read the lazy array first with np.asarray")
     call = Step(name, map_leaves(_operand, args), map_leaves(_operand, kwargs), current_place())
     if name.startswith("operator."):
         call.args = _run_time(call.args)

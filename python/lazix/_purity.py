@@ -23,6 +23,8 @@ WARNING_FILTERS = (warnings.catch_warnings, warnings.simplefilter, warnings.filt
 def package_of(value: Any) -> str:
     if isinstance(value, ModuleType):
         return value.__name__
+    if not (isinstance(value, type) or inspect.isroutine(value)):
+        return type(value).__module__  # without waking its __getattr__
     owner = getattr(value, "__self__", None)
     if isinstance(owner, np.ufunc | type | ModuleType):
         return package_of(owner)
@@ -31,15 +33,19 @@ def package_of(value: Any) -> str:
 
 def is_pure_numpy(value: Any) -> bool:
     package = package_of(value)
-    name = f"{package}.{getattr(value, '__name__', '')}"
-    return package.partition(".")[0] in ("numpy", "ml_dtypes") and not IMPURE_NUMPY.search(name)
+    is_numpy = package.partition(".")[0] in ("numpy", "ml_dtypes")
+    return is_numpy and not IMPURE_NUMPY.search(f"{package}.{getattr(value, '__name__', '')}")
 
 
 def is_pure_python(value: Any) -> bool:
     """A module, class or function of the standard library that a trace can use as it is."""
     if isinstance(value, type) and (issubclass(value, BaseException | enum.Enum) or value is SimpleNamespace):
         return True
-    if any(value is known for known in WARNING_FILTERS) or package_of(type(value)) in ("typing", "dataclasses"):
+    if any(value is known for known in WARNING_FILTERS) or package_of(type(value)) in (
+        "typing",
+        "dataclasses",
+        "operator",
+    ):
         return True
     is_code = isinstance(value, ModuleType | type) or inspect.isroutine(value)
     return is_code and package_of(value) in PURE_MODULES and getattr(value, "__name__", "") not in IMPURE_BUILTINS

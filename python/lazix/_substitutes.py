@@ -3,6 +3,7 @@
 import inspect
 import math
 import operator
+from collections.abc import Mapping, Sequence
 from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any
 
@@ -162,6 +163,10 @@ class Proxy(Alias):
         return self._special("__call__", *args, **kwargs)
 
     def __getitem__(self, index: Any) -> Any:
+        value = self._original
+        if isinstance(value, Mapping | Sequence) and type(type(value).__getitem__) is not FunctionType:
+            fetch = operator.itemgetter(original(self._capture.trace.concrete(index)))
+            return self._capture.adopt(fetch(value), self._pattern.child(_core.FETCH_CALL, fetch), self._name)
         return self._special("__getitem__", index)
 
     def __setitem__(self, index: Any, value: Any) -> None:

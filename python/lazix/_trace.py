@@ -77,6 +77,8 @@ class Traced(StandIn):
         return self._kind == _core.LX_KIND_RAGGED
 
     def _apply(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
+        if self._kind == _core.LX_KIND_NUMBER:  # to Python an IntEnum is an int, though to NumPy it is an int64
+            args = tuple(value.value if isinstance(value, enum.Enum) else value for value in args)
         return self._trace.apply(name, args, kwargs)
 
     def _apply_unknown(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -176,6 +178,9 @@ class Trace(Builder):
         self.substitute_dtype: Callable[[Any], Any] = lambda value: value
         self.clone_from_numpy: Callable[[Any], Any] = lambda function: None
         self.given: set[tuple[Any, ...]] = set()  # how the paths of the arguments start
+        self.compares_identity = False  # whether any code that was reached has an `is` between two variables
+        self.merges_twins = False  # whether an array that is passed twice has one stand-in
+        self._arrays: dict[int, Any] = {}  # for a parameter that is an array, the example and its stand-in
         self.is_open = True
         self.refusal: Exception | None = None  # kept, so that the user's `except` cannot hide it
         self._stand_ins: dict[int, Traced] = {}
@@ -184,12 +189,16 @@ class Trace(Builder):
         self._parameter_count = self._calls = 0
 
     def plan(self, template: tuple[Any, ...]) -> _core.Plan:
+        if len(self._arrays) > 1:
+            twins = tuple(self._objects[stand_in._handle] for _, stand_in in self._arrays.values())
+            self.pattern.child(_core.FETCH_TWINS, tuple(self._arrays)).expect(_core.TEST_EQUALITY, twins)
         return _core.Plan(self.graph, self.pattern.describe(), lambda *_: template)
 
     def close(self) -> None:
         """Lets go of the arguments now: the garbage collector may not come to this trace for a long time."""
         self.is_open = False
         self.graph = _core.Graph("closed")
+        self._arrays.clear()
 
     def refuse(self, problem: str, advice: str, place: Place | None = None) -> NoReturn:
         error = refusal(problem, advice, place)
@@ -209,8 +218,12 @@ class Trace(Builder):
         handle = self.graph.parameter(name, example)
         pattern.expect_parameter(example, self._parameter_count)
         self._objects[handle] = self._parameter_count
+        stand_in = self.lift(handle, self._stand_in)
+        if self.merges_twins and type(example) is np.ndarray:
+            stand_in = next((twin for other, twin in self._arrays.values() if other is example), stand_in)
+            self._arrays[self._parameter_count] = example, stand_in
         self._parameter_count += 1
-        return self.lift(handle, self._stand_in)
+        return stand_in
 
     def constant(self, array: np.ndarray[Any, Any]) -> Any:
         """A copy of an array's present contents. It is read-only, since a write would be lost."""

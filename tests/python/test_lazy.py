@@ -84,6 +84,12 @@ def test_a_bad_index_is_reported_with_its_line():
         lazix.asarray(ramp(5))[np.array([9])].numpy()
 
 
+def test_a_numpy_array_is_written_at_once():
+    total = ramp(5)
+    total += lazix.asarray(ramp(5)) * 2
+    assert_same(total, ramp(5) * 3)
+
+
 def test_numbers():
     x = lazix.asarray([1, 2, 3])
     assert (int(x.sum()), float(x.mean()), bool(x[0]), x[1].item(), x.tolist()) == (6, 2.0, True, 2, [1, 2, 3])

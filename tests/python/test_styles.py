@@ -24,6 +24,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 TABLE = ramp(40)
 SETTINGS = {"scale": 2.5, "axes": (1, 0), "window": slice(1, None)}
+FROZEN = types.MappingProxyType(SETTINGS)
 OPTIONS = types.SimpleNamespace(shift=2, dtype=np.int16)
 Pair = collections.namedtuple("Pair", "left right")
 
@@ -70,6 +71,7 @@ def ramp_of(count):
     return np.arange(count)
 
 
+doubled.factor = 2
 compiled_helper = lazix.jit(doubled)
 halve = functools.partial(doubled, by=0.5)
 
@@ -222,6 +224,10 @@ def with_types_spelled_in_many_ways(x, i):
     return casts, x.dtype.type(2) * x, np.float32(1.5), np.zeros(2, np.result_type(x, i)), x.itemsize, x.dtype
 
 
+def with_unusual_constants(x, i):
+    return x[: 10**30] * 10**30, x * Mode.COLUMNS, x * (len(x) + Mode.COLUMNS), x * doubled.factor, x * FROZEN["scale"]
+
+
 def with_limits_of_types(x, i):
     return np.where(x > 0, x, np.finfo(x.dtype).min), np.full_like(i, np.iinfo(i.dtype).max), x * 0 - float("inf")
 
@@ -368,6 +374,12 @@ def test_methods():
     np.testing.assert_array_equal(cache.rows(i), (ramp(6, 3) + 1)[i] * 5 + 3 + 2 * i[:, None])
     np.testing.assert_array_equal(lazix.jit(cache)(i), cache.table[i])
     np.testing.assert_array_equal(lazix.jit(cache.__call__)(i), cache.table[i])
+
+
+def test_an_array_that_is_passed_twice_is_itself():
+    compiled, x = lazix.jit(lambda x, out: x + 1 if out is x else x), ramp(3)
+    for other in (x[:], x, x.copy(), x):
+        agree(compiled, x, other)
 
 
 def test_functions_with_no_source():
