@@ -123,6 +123,8 @@ struct plan function_plan(const lx_function *function, enum version_kind kind, c
                          .skip_passes = function->options.skip_passes,
                          .force_threads = runtime_settings()->force_threads,
                          .vector_bytes = target_vector_bytes(target),
+                         .table_entries = {target_table_entries(target, 1), target_table_entries(target, 2),
+                                           target_table_entries(target, 4), target_table_entries(target, 8)},
                          .device = (lx_device)function->signature.device,
                          .float_atomics = function->options.float_atomics};
 }

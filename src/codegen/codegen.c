@@ -17,7 +17,7 @@ static void emit_program(struct machine *machine, void *closure) {
     struct module module = {machine,
                             program,
                             {program->pool, expand_part, machine, {0}},
-                            NEW(program->pool->arena, struct emitted_kernel, program->kernels.count),
+                            .kernels = NEW(program->pool->arena, struct emitted_kernel, program->kernels.count),
                             .ptx = ""};
     if (program->device == LX_CUDA) {
         struct text kernels = {.arena = program->pool->arena};

@@ -13,6 +13,8 @@ struct target {
 };
 
 int target_vector_bytes(struct target target);
+/* The largest table, of elements of this size, that is faster to look up in registers than in memory. It may be 0. */
+int target_table_entries(struct target target, int size);
 
 enum code_form { CODE_LLVM, CODE_ASSEMBLY, CODE_OBJECT, CODE_PTX /* the kernels alone, of a program for a GPU */ };
 

@@ -50,7 +50,7 @@ static LLVMValueRef fold_value(struct emitter *emitter, const struct fold *fold)
 
 static struct repetition fold_loop(const struct fold *fold, struct expr *begin, struct expr *end, int lanes,
                                    void (*body)(struct emitter *, const void *)) {
-    return (struct repetition){fold->expr->operands[REDUCE_VARIABLE], begin, end, lanes, NULL, body, fold};
+    return (struct repetition){fold->expr->operands[REDUCE_VARIABLE], begin, end, lanes, NULL, body, fold, false};
 }
 
 static void reduce_step(struct emitter *emitter, const void *closure) {
@@ -135,7 +135,8 @@ static LLVMValueRef emit_pack(struct emitter *emitter, const struct expr *expr) 
     int lanes = loads.count <= 2 ? 64 : 16;
     for (int i = 0; i < loads.count; i++) {
         struct expr *offset = loads.items[i]->operands[0], *variable = expr->operands[REDUCE_VARIABLE];
-        if (expr_contains(offset, variable) && access_step(offset, variable, loads.items[i]->type) != 1)
+        lx_type type = loads.items[i]->type;
+        if (expr_contains(offset, variable) && (types[type].size == 8 || access_step(offset, variable, type) != 1))
             lanes = 16;
     }
     struct fold fold = fold_create(emitter, expr, word(emitter, 0), 1);

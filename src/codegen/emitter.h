@@ -35,6 +35,9 @@ struct vector {
     struct expr *variable; /* or NULL */
     int lanes;
     struct exprs carried; /* of the open reductions that vary */
+    /* While compressing: the lanes to store, first in a vector of their numbers, and the variable that stores go by. */
+    LLVMValueRef chosen;
+    struct expr *count;
 };
 
 /* What a kernel takes from the host: the value of a symbol (on a GPU, of any expression), or the address of a buffer.
@@ -55,7 +58,8 @@ struct module {
     const struct program *program;
     struct rewriter expander;
     struct emitted_kernel *kernels;
-    const char *ptx; /* for the host program of a GPU: its kernels */
+    LLVMValueRef bit_places; /* a table, made when first needed */
+    const char *ptx;         /* for the host program of a GPU: its kernels */
 };
 
 /* One function. Between calls, the builder is at the end of the current scope. */
@@ -107,6 +111,7 @@ LLVMValueRef displace(struct emitter *emitter, LLVMValueRef pointer, LLVMValueRe
 /* These two allow any alignment. */
 LLVMValueRef read_memory(struct emitter *emitter, LLVMTypeRef type, LLVMValueRef pointer);
 LLVMValueRef write_memory(struct emitter *emitter, LLVMValueRef value, LLVMValueRef pointer);
+LLVMValueRef constant_bytes(struct emitter *emitter, const void *bytes, size_t length, unsigned alignment);
 /* Room on the stack. */
 LLVMValueRef local(struct emitter *emitter, LLVMTypeRef type);
 
@@ -188,9 +193,27 @@ struct exprs sure_loads(struct pool *pool, struct exprs roots);
 int lane_step(const struct emitter *emitter, struct expr *offset, lx_type type);
 struct value emit_load(struct emitter *emitter, struct expr *expr, int lanes);
 LLVMValueRef from_memory(struct emitter *emitter, LLVMValueRef value, lx_type type);
-/* A masked load, store, gather or scatter. The alignment goes before operand `at`, where LLVM takes it. */
-LLVMValueRef masked_access(struct emitter *emitter, const char *name, LLVMTypeRef data, LLVMTypeRef pointer,
-                           struct operands operands, unsigned at);
+/* What an offset moves by from lane to lane, or NULL if that is not the same for all. */
+struct expr *lane_slope(const struct emitter *emitter, struct expr *offset);
+/* The address at an offset into a load's buffer. The builder is left where the load goes. */
+struct value locate(struct emitter *emitter, const struct expr *load, struct expr *offset);
+struct value emit_ahead(struct emitter *emitter, const struct expr *expr, int lanes);
+
+enum { REACH = 16 };
+
+/* The sure loads that are fewer than REACH elements from one, by that distance. */
+struct row {
+    struct expr *places[2 * REACH - 1], **at;
+};
+void find_row(const struct emitter *emitter, struct expr *load, struct row *row);
+
+/* gathers.c: remembers the vector for a load whose lanes lie anywhere. */
+void gather(struct emitter *emitter, struct expr *load, int lanes);
+
+/* permutes.c */
+/* For each lane of `indices`, that lane of `table`. Both are vectors; the table is ready in its own scope. */
+LLVMValueRef permute(struct emitter *emitter, struct value table, int size, LLVMValueRef indices);
+struct value emit_look_up(struct emitter *emitter, const struct expr *expr, int lanes);
 
 /* stores.c */
 void emit_stores(struct emitter *emitter, const struct statement *statement);
@@ -202,6 +225,7 @@ struct repetition {
     struct expr *last; /* if not NULL, no vector starts past this */
     void (*body)(struct emitter *emitter, const void *closure);
     const void *closure;
+    bool written_out; /* there are few steps, and the body is repeated for each */
 };
 /* Runs the body once at `begin`, and again while there are steps before `end`. */
 void repeat(struct emitter *emitter, struct repetition repetition);

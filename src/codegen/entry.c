@@ -50,16 +50,6 @@ static struct value host_symbol(struct emitter *emitter, struct expr *symbol) {
     return (struct value){read_symbol(emitter, symbol->symbol), scope};
 }
 
-static LLVMValueRef constant_bytes(struct emitter *emitter, const void *bytes, size_t length, unsigned alignment) {
-    LLVMValueRef contents = LLVMConstStringInContext2(emitter->context, bytes, length, true);
-    LLVMValueRef global = LLVMAddGlobal(emitter->module->machine->module, LLVMTypeOf(contents), "");
-    LLVMSetInitializer(global, contents);
-    LLVMSetGlobalConstant(global, true);
-    LLVMSetLinkage(global, LLVMPrivateLinkage);
-    LLVMSetAlignment(global, alignment);
-    return global;
-}
-
 static LLVMValueRef constant_text(struct emitter *emitter, const char *text) {
     return constant_bytes(emitter, text, strlen(text) + 1, 1);
 }

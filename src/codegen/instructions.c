@@ -179,3 +179,13 @@ void add_attribute(LLVMValueRef function, const char *name) {
     LLVMAddAttributeAtIndex(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
                             LLVMCreateEnumAttribute(context, LLVMGetEnumAttributeKindForName(name, strlen(name)), 0));
 }
+
+LLVMValueRef constant_bytes(struct emitter *emitter, const void *bytes, size_t length, unsigned alignment) {
+    LLVMValueRef contents = LLVMConstStringInContext2(emitter->context, bytes, length, true);
+    LLVMValueRef global = LLVMAddGlobal(emitter->module->machine->module, LLVMTypeOf(contents), "");
+    LLVMSetInitializer(global, contents);
+    LLVMSetGlobalConstant(global, true);
+    LLVMSetLinkage(global, LLVMPrivateLinkage);
+    LLVMSetAlignment(global, alignment);
+    return global;
+}

@@ -29,9 +29,10 @@ static void define(struct emitter *emitter, struct expr *name, LLVMValueRef valu
 
 static void emit_loop(struct emitter *emitter, const struct statement *statement) {
     struct expr *begin = expanded(emitter, statement->begin), *end = expanded(emitter, statement->end);
-    struct repetition steps = {statement->name, begin, end, 1, NULL, emit_kernel_block, &statement->body},
+    struct repetition steps = {statement->name, begin, end, 1, NULL, emit_kernel_block, &statement->body, false},
                       vectors = steps;
     vectors.lanes = statement->lanes;
+    steps.written_out = statement->written_out;
     if (statement->lanes == 1)
         return (statement->may_be_empty ? repeat_if_any : repeat)(emitter, steps);
     vectors.end = steps.begin = vectors_end(begin, end, statement->lanes);
@@ -54,6 +55,37 @@ static void emit_loop(struct emitter *emitter, const struct statement *statement
     join_either(emitter, enough, wide, scope_close(emitter), false);
 }
 
+/* For each byte, the places of its bits that are set, lowest first, as the bytes of a word. */
+static LLVMValueRef bit_places(struct emitter *emitter) {
+    if (!emitter->module->bit_places) {
+        uint8_t places[256][8] = {{0}};
+        for (int byte = 0; byte < 256; byte++)
+            for (int bit = 0, count = 0; bit < 8; bit++)
+                if (byte >> bit & 1)
+                    places[byte][count++] = (uint8_t)bit;
+        emitter->module->bit_places = constant_bytes(emitter, places, sizeof places, CACHE_LINE);
+    }
+    return emitter->module->bit_places;
+}
+
+static void emit_compress(struct emitter *emitter, const struct statement *statement) {
+    LLVMValueRef all = value_of(emitter, expanded(emitter, statement->value), 1);
+    LLVMValueRef base = value_of(emitter, expanded(emitter, statement->end), 1), count = local(emitter, emitter->word);
+    write_memory(emitter, value_of(emitter, expanded(emitter, statement->begin), 1), count);
+    LLVMValueRef place = loop_open(emitter), number = read_memory(emitter, emitter->word, count);
+    LLVMValueRef byte = binary(emitter, LLVMAnd, binary(emitter, LLVMLShr, all, place), word(emitter, 255));
+    LLVMValueRef entry = displace(emitter, bit_places(emitter), binary(emitter, LLVMMul, byte, word(emitter, 8)));
+    define(emitter, statement->name, number);
+    define(emitter, statement->companion, binary(emitter, LLVMAdd, base, place));
+    emitter->vector = (struct vector){
+        statement->companion, 8, {0}, read_memory(emitter, llvm_type(emitter, LX_U8, 8), entry), statement->name};
+    emit_kernel_block(emitter, &statement->body);
+    emitter->vector = (struct vector){0};
+    write_memory(emitter, binary(emitter, LLVMAdd, number, apply(emitter, "llvm.ctpop", OPERANDS(byte))), count);
+    LLVMValueRef next = binary(emitter, LLVMAdd, place, word(emitter, 8));
+    loop_close(emitter, place, word(emitter, 0), next, compare(emitter, LLVMIntULT, next, word(emitter, 64)));
+}
+
 static void emit_bits(struct emitter *emitter, const struct statement *statement) {
     struct expr *bits = expanded(emitter, statement->value);
     LLVMValueRef any = guard_open(emitter, expr_not(expr_equal(bits, expr_constant(emitter->pool, bits->type, 0))));
@@ -73,14 +105,6 @@ static void emit_bits(struct emitter *emitter, const struct statement *statement
     guard_close(emitter, any);
 }
 
-static void emit_prefetch(struct emitter *emitter, const struct expr *wanted) {
-    const struct buffer *buffer = emitter->module->program->buffers.items[wanted->value];
-    LLVMValueRef address = emit_address(emitter, buffer, wanted->operands[0], 1).llvm;
-    LLVMValueRef zero = LLVMConstNull(integer_bits(emitter, 32, 1));
-    build_in(emitter, emitter->scope);
-    apply(emitter, "llvm.prefetch", OPERANDS(address, zero, integer_like(zero, 3), integer_like(zero, 1)));
-}
-
 static void emit_statement(struct emitter *emitter, const struct statement *statement) {
     struct expr *value = statement->value ? expanded(emitter, statement->value) : NULL;
     LLVMValueRef holds;
@@ -93,10 +117,10 @@ static void emit_statement(struct emitter *emitter, const struct statement *stat
         }
         return;
     case STATEMENT_LOOP: return emit_loop(emitter, statement);
-    case STATEMENT_BITS: return emit_bits(emitter, statement);
+    case STATEMENT_BITS: return (statement->lanes > 1 ? emit_compress : emit_bits)(emitter, statement);
     case STATEMENT_EVALUATE: root_value(emitter, value, varies(emitter, value) ? emitter->vector.lanes : 1); return;
     case STATEMENT_STORE: return emit_stores(emitter, statement);
-    case STATEMENT_PREFETCH: return emit_prefetch(emitter, value);
+
     default: fail(LX_INTERNAL_ERROR, "a kernel holds a statement of the host");
     }
 }

@@ -4,7 +4,7 @@
 static void run_body(struct emitter *emitter, const struct repetition *repetition, LLVMValueRef position) {
     struct vector outer = emitter->vector;
     if (repetition->lanes > 1)
-        emitter->vector = (struct vector){repetition->variable, repetition->lanes, {0}};
+        emitter->vector = (struct vector){repetition->variable, .lanes = repetition->lanes};
     remember(emitter, repetition->variable, 1, (struct value){position, emitter->scope});
     repetition->body(emitter, repetition->closure);
     emitter->vector = outer;
@@ -12,6 +12,16 @@ static void run_body(struct emitter *emitter, const struct repetition *repetitio
 }
 
 void repeat(struct emitter *emitter, struct repetition repetition) {
+    struct expr *length = expr_subtract(repetition.end, repetition.begin);
+    if (repetition.written_out) {
+        for (int step = 0; step < length->value; step++) {
+            LLVMValueRef position = root_value(emitter, expr_offset(repetition.begin, step), 1);
+            scope_open(emitter, SCOPE_LOOP);
+            run_body(emitter, &repetition, position);
+            join(emitter, scope_close(emitter));
+        }
+        return;
+    }
     LLVMValueRef begin = root_value(emitter, repetition.begin, 1), end = root_value(emitter, repetition.end, 1);
     LLVMValueRef last = repetition.last ? root_value(emitter, repetition.last, 1) : NULL;
     LLVMValueRef counter = loop_open(emitter);

@@ -1,6 +1,23 @@
 /* Stores. Those that fill each other's gaps are shuffled into one. */
 #include "codegen/emitter.h"
 
+#include <string.h>
+
+/* The alignment goes before operand `at`, where LLVM takes it. */
+static LLVMValueRef masked_access(struct emitter *emitter, const char *name, LLVMTypeRef data, LLVMTypeRef pointer,
+                                  struct operands operands, unsigned at) {
+    LLVMTypeRef type = LLVMIntrinsicGetType(emitter->context, LLVMLookupIntrinsicID(name, strlen(name)),
+                                            (LLVMTypeRef[]){data, pointer}, 2);
+    LLVMValueRef all[5];
+    unsigned count = 0;
+    for (unsigned i = 0; i < operands.count; i++) {
+        if (i == at && LLVMCountParamTypes(type) > operands.count) /* before LLVM 22 */
+            all[count++] = LLVMConstInt(integer_bits(emitter, 32, 1), 1, false);
+        all[count++] = operands.items[i];
+    }
+    return intrinsic(emitter, name, data, pointer, (struct operands){count, all});
+}
+
 static LLVMValueRef address_of(struct emitter *emitter, const struct store *target, int64_t shift, int lanes) {
     LLVMValueRef address = emit_address(emitter, target->buffer, expr_offset(target->offset, shift), lanes).llvm;
     build_in(emitter, emitter->scope);
@@ -24,13 +41,11 @@ static void store_scalars(struct emitter *emitter, const struct store *stores, i
         if (!condition)
             continue;
         addresses[i] = choose(emitter, condition, addresses[i], spare);
-        struct buffer part = *stores[i].buffer;
-        part.type = stores[i].value->type;
-        struct expr *old = expr_load(&part, stores[i].offset);
+        struct expr *old = store_target(stores[i]);
         if (!expr_contains(stores[i].value, old) || recall(emitter, old, 1).llvm)
             continue;
-        LLVMValueRef value = read_memory(emitter, memory_type(emitter, part.type, 1), addresses[i]);
-        remember(emitter, old, 1, (struct value){from_memory(emitter, value, part.type), emitter->scope});
+        LLVMValueRef value = read_memory(emitter, memory_type(emitter, old->type, 1), addresses[i]);
+        remember(emitter, old, 1, (struct value){from_memory(emitter, value, old->type), emitter->scope});
     }
     for (int i = 0; i < count; i++)
         values[i] = stored_value(emitter, &stores[i], 1);
@@ -101,7 +116,14 @@ void emit_stores(struct emitter *emitter, const struct statement *statement) {
     LLVMValueRef mask = condition ? value_of(emitter, condition, lanes) : NULL, values[count];
     for (int i = 0; i < count; i++)
         values[i] = stored_value(emitter, &stores[i], lanes);
+    struct vector vector = emitter->vector;
+    for (int i = 0; vector.chosen && i < count; i++)
+        values[i] = permute(emitter, (struct value){values[i], emitter->scope}, types[stores[i].value->type].size,
+                            vector.chosen);
+    if (vector.chosen)
+        emitter->vector.variable = vector.count;
     for (int i = 0; i < count; i++)
         store_vector(emitter, stores, count, i, values, mask);
+    emitter->vector = vector;
     emitter->neighbours = (struct exprs){0};
 }

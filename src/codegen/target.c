@@ -97,7 +97,7 @@ static bool is_host(struct target target) {
     return !target.triple && !target.cpu;
 }
 
-static struct processor processor_of(struct target target) {
+struct processor processor_of(struct target target) {
     const char *triple = triple_of(target);
     if (is_host(target))
         return host.processor;

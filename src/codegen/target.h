@@ -33,6 +33,7 @@ struct machine {
 
 /* Registers LLVM's targets, once. */
 void start_llvm(void);
+struct processor processor_of(struct target target);
 /* Calls `work` with a new machine, which is disposed of even if that fails. */
 void with_machine(struct target target, void (*work)(struct machine *machine, void *closure), void *closure);
 /* Runs a pipeline of passes, in LLVM's notation, and appends the module's code. Objects are position-independent. */

@@ -177,6 +177,8 @@ static struct value compute(struct emitter *emitter, struct expr *expr, int lane
     case OP_FLOOR_DIVIDE:
     case OP_MODULO: return emit_division(emitter, expr, lanes);
     case OP_LOAD: return emit_load(emitter, expr, lanes);
+    case OP_LOOK_UP: return emit_look_up(emitter, expr, lanes);
+    case OP_AHEAD: return emit_ahead(emitter, expr, lanes);
     case OP_CHECKED: return emit_checked(emitter, expr, lanes);
     case OP_IF:
     case OP_REDUCE:

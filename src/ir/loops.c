@@ -49,6 +49,18 @@ struct expr *expr_if(struct expr *condition, struct expr *a, struct expr *b) {
     return build(OP_IF, a->type, 0, 3, (struct expr *[]){condition, a, b});
 }
 
+struct expr *expr_look_up(struct expr *first, struct expr *index, int entries) {
+    return build(OP_LOOK_UP, first->type, entries, 2, (struct expr *[]){first, index});
+}
+
+struct expr *expr_ahead(struct expr *value, struct expr *load) {
+    return build(OP_AHEAD, value->type, 0, 2, (struct expr *[]){value, load});
+}
+
+struct expr *store_target(struct store store) {
+    return build(OP_LOAD, store.value->type, store.buffer->id, 1, &store.offset);
+}
+
 struct expr *expr_carried(struct pool *pool, lx_type type) {
     return expr_intern(pool, (struct expr){OP_CARRIED, type, .value = pool->variables++});
 }

@@ -68,10 +68,11 @@ enum statement_kind {
     /* In kernels */
     STATEMENT_LOOP,     /* `name` goes from `begin` to `end`, `lanes` at a time */
     STATEMENT_BITS,     /* for each bit set in `value`, lowest first: `name` counts up from `begin`, and `companion` is
-                           `end` plus the bit's place */
+                           `end` plus the bit's place. With `lanes`, the body is one store whose values, over the
+                           companion, are compressed; it may spoil as many steps of `name` past the last. */
     STATEMENT_EVALUATE, /* `value`, for the checks in it; the kernel returns nonzero when one fails */
     STATEMENT_STORE,    /* computes the values of all `stores`, then stores them where `value` holds or is NULL */
-    STATEMENT_PREFETCH, /* hints that `value`, a load, will be needed soon */
+
     /* In a GPU's kernels. A group is `lanes` neighbouring threads, all of which must reach the statement. */
     STATEMENT_ATOMIC,  /* combines one store with what is there, `name`, by op `number`; OP_EQUAL stores only over 0 */
     STATEMENT_WARP,    /* `name` is warp_operation `number` on the `value` of each thread in the group */
@@ -108,6 +109,7 @@ struct statement {
     bool may_be_empty; /* a loop; then nothing that reads memory is moved out past the test for that */
     /* For a loop whose steps may be repeated: the last vector may start as early as this, instead of leaving a tail. */
     struct expr *floor;
+    bool written_out; /* a loop of a few steps, one at a time, whose body is repeated for each */
     bool long_enough; /* end - floor is known to be at least `lanes` */
     LIST(struct store) stores;
     struct buffer *buffer, *source;
@@ -186,6 +188,11 @@ struct expr *expr_checked(struct expr *index, struct expr *size, bool checks);
 /* Like a select, but the operand that is not chosen is not evaluated. */
 struct expr *expr_if(struct expr *condition, struct expr *a, struct expr *b);
 
+/* The element `index` places after the one that `first` loads. All `entries`, the payload, can be read. */
+struct expr *expr_look_up(struct expr *first, struct expr *index, int entries);
+/* `value`, with a hint that what `load` reads will be needed soon. The load is not made; its address is computed. */
+struct expr *expr_ahead(struct expr *value, struct expr *load);
+
 /* The operands of OP_REDUCE. The carried value starts as the initial one, and becomes the step for each value of the
  * variable from begin to end. OP_PACK has the first three and then a bool, and gives those as the bits of a u64. */
 enum { REDUCE_VARIABLE, REDUCE_BEGIN, REDUCE_END, REDUCE_CARRIED, REDUCE_INITIAL, REDUCE_STEP, PACK_BIT = 3 };
@@ -212,6 +219,8 @@ struct expr *expr_partition_point(struct expr *count, struct expr *place, struct
 
 /* Adds the store of a value of the buffer's type. */
 void nest_store(struct nest *nest, struct buffer *buffer, struct expr *offset, struct expr *value);
+/* The load of the element that a store replaces. */
+struct expr *store_target(struct store store);
 /* The checks, condition, owner, offsets and values of a nest, and the same nest with others in their place. */
 struct exprs nest_exprs(struct pool *pool, const struct nest *nest);
 struct nest nest_with(struct pool *pool, const struct nest *nest, struct exprs exprs);
@@ -224,6 +233,9 @@ struct exprs exprs_loads(struct pool *pool, struct exprs list);
 
 /* Wide loads and shuffles serve accesses that are at most this many elements apart. */
 enum { LARGEST_STEP = 8 };
+
+/* In bytes. Every target shuffles cheaply within a part of a register. */
+enum { CACHE_LINE = 64, REGISTER_PART = 16 };
 
 /* How many elements of `type` an offset moves by for each step of a variable, if that is a small constant; else 0. */
 int access_step(struct expr *offset, struct expr *variable, lx_type type);

@@ -56,11 +56,12 @@ static void print_head(const struct printer *printer, const struct statement *it
         return put(printer, it->lanes > 1 ? "for %e from %e to %e, %d lanes:" : "for %e from %e to %e:", it->name,
                    it->begin, it->end, it->lanes);
     case STATEMENT_BITS:
-        return put(printer, "for %e from %e, %e from %e in the bits of %e:", it->name, it->begin, it->companion,
-                   it->end, it->value);
+        put(printer, "for %e from %e, %e from %e in the bits of %e", it->name, it->begin, it->companion, it->end,
+            it->value);
+        return put(printer, it->lanes > 1 ? ", compressing %d lanes:" : ":", it->lanes);
     case STATEMENT_EVALUATE: return put(printer, "check %e", it->value);
     case STATEMENT_STORE: return print_stores(printer, it, depth);
-    case STATEMENT_PREFETCH: return put(printer, "prefetch %e", it->value);
+
     case STATEMENT_ATOMIC:
         put(printer, "let %e = atomic %s, ", it->name, ops[it->number].name);
         return print_stores(printer, it, depth);

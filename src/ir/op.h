@@ -74,7 +74,9 @@
     X(OP_IF, "if", 3)                                                                                                  \
     X(OP_CARRIED, "carried", 0)                                                                                        \
     X(OP_REDUCE, "reduce", 6)                                                                                          \
-    X(OP_PACK, "pack", 4)
+    X(OP_PACK, "pack", 4)                                                                                              \
+    X(OP_LOOK_UP, "look_up", 2)                                                                                        \
+    X(OP_AHEAD, "ahead", 2)
 
 #define OP_ENUMERATOR(op, name, operands) op,
 enum op { OP_NONE, ELEMENT_OPS(OP_ENUMERATOR) EXPRESSION_OPS(OP_ENUMERATOR) OP_COUNT };

@@ -57,7 +57,7 @@ static void assume_tiny_sizes(struct facts *facts, const struct node *parameter)
 }
 
 /* Solves `zero` = 0 for one size: the last that comes out as plainly not negative, so that intervals stay tight. */
-static void assume_zero(struct facts *facts, struct expr *zero) {
+static bool assume_zero(struct facts *facts, struct expr *zero) {
     struct expr *best = NULL, *best_value = NULL;
     for (int at = 0; zero->op == OP_SUM && at < zero->count; at++) {
         struct expr *term = zero->operands[at];
@@ -72,9 +72,10 @@ static void assume_zero(struct facts *facts, struct expr *zero) {
     }
     if (best)
         bind(facts, best, best_value);
+    return best;
 }
 
-static void assume_divisible(struct facts *facts, struct expr *dividend, int64_t divisor) {
+static bool assume_divisible(struct facts *facts, struct expr *dividend, int64_t divisor) {
     bool is_product = dividend->op == OP_PRODUCT;
     for (int at = is_product ? dividend->count - 1 : 0; at >= 0; at--) {
         struct expr *size = is_product ? dividend->operands[at] : dividend;
@@ -84,7 +85,58 @@ static void assume_divisible(struct facts *facts, struct expr *dividend, int64_t
         struct symbol part = size->symbol;
         part.divisor *= (int)divisor;
         bind(facts, size, expr_scale(expr_symbol(facts->pool, part), divisor));
-        return;
+        return true;
+    }
+    return false;
+}
+
+static bool find_product(struct expr *part, void *found) {
+    *(bool *)found |= part->op == OP_PRODUCT;
+    return true;
+}
+
+static bool multiplies_sizes(struct expr *expr) {
+    bool found = false;
+    expr_visit(expr, find_product, &found);
+    return found;
+}
+
+static bool find_innermost_size(struct expr *part, void *closure) {
+    struct expr **best = closure;
+    if (is_size(part) && (!*best || part->symbol.axis > (*best)->symbol.axis))
+        *best = part;
+    return true;
+}
+
+/* Takes one size in an expression to be the example's. Inner axes, such as channels, change least between calls. */
+static void assume_exact_size(struct facts *facts, struct expr *expr) {
+    struct expr *size = NULL;
+    expr_visit(expr, find_innermost_size, (void *)&size);
+    if (size)
+        bind(facts, size, expr_int(facts->pool, expr_evaluate(size, facts->examples)));
+}
+
+/* A reshape can regroup a product of sizes in a way that holds only for their values. Its loops can be split, and so
+ * freed of division, only once enough of those are known. */
+static void learn_equality(struct facts *facts, struct expr *equality) {
+    for (int tries = 0; tries < LX_MAX_RANK; tries++) {
+        struct expr *zero = expr_subtract(resolve(facts, equality->operands[0]), resolve(facts, equality->operands[1]));
+        if (assume_zero(facts, zero) || !multiplies_sizes(zero))
+            return;
+        assume_exact_size(facts, zero);
+    }
+}
+
+static void learn_division(struct facts *facts, struct expr *division) {
+    for (int tries = 0; tries < LX_MAX_RANK; tries++) {
+        struct expr *left = resolve(facts, division);
+        if (left->op != division->op || !is_constant(left->operands[1]) || left->operands[1]->value <= 1 ||
+            assume_divisible(facts, left->operands[0], left->operands[1]->value))
+            return;
+        if (!multiplies_sizes(resolve(facts, division->operands[0])) ||
+            expr_evaluate(left->operands[0], facts->examples) % left->operands[1]->value != 0)
+            return;
+        assume_exact_size(facts, left->operands[0]);
     }
 }
 
@@ -99,11 +151,9 @@ static void learn(struct expr *expr, void *closure) {
         learn(expr->operands[at], facts);
     if (expr->op == OP_EQUAL && expr->operands[0]->type == LX_I64 && is_of_sizes(expr)) {
         if (expr_evaluate(expr, facts->examples))
-            assume_zero(facts, expr_subtract(resolve(facts, expr->operands[0]), resolve(facts, expr->operands[1])));
+            learn_equality(facts, expr);
     } else if ((expr->op == OP_QUOTIENT || expr->op == OP_REMAINDER) && is_of_sizes(expr)) {
-        struct expr *left = resolve(facts, expr);
-        if (left->op == expr->op && is_constant(left->operands[1]) && left->operands[1]->value > 1)
-            assume_divisible(facts, left->operands[0], left->operands[1]->value);
+        learn_division(facts, expr);
     }
 }
 

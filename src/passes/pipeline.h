@@ -16,9 +16,10 @@ struct plan {
     /* Arguments that meet the graph's guards; only descriptors and weak scalars are read. They settle each choice (is
      * this reshape a view?) in every kind of version, which is then guarded on it. */
     const lx_array *examples;
-    bool skip_passes;   /* run only what lowering cannot do without */
-    bool force_threads; /* splits even tiny loops between threads, for tests */
-    int vector_bytes;   /* of the target */
+    bool skip_passes;     /* run only what lowering cannot do without */
+    bool force_threads;   /* splits even tiny loops between threads, for tests */
+    int vector_bytes;     /* of the target */
+    int table_entries[4]; /* for elements of 1, 2, 4 and 8 bytes: the most that it looks up in registers */
     lx_device device;
     bool float_atomics; /* on a GPU, add.at may add floats in any order */
     struct text *trace; /* if not NULL, gets the IR after each pass */

@@ -103,7 +103,7 @@ struct program *lower(struct graph *optimized, const struct plan *plan) {
     struct arena *arena = graph->arena;
     struct program *program = NEW(arena, struct program, 1);
     *program = (struct program){graph, graph->pool, .body = {0}};
-    struct speculation speculation = {plan, graph, {0}};
+    struct speculation speculation = {plan, graph, {0}, program};
     struct lowering lowering = {&speculation,
                                 graph,
                                 graph->pool,

@@ -2,13 +2,20 @@
  * the loop is cut there, so that each part runs without it. */
 #include "passes/schedule/schedule.h"
 
-enum { MOST_CUTS = 24 };
+enum {
+    MOST_CUTS = 24,
+    WRITTEN_OUT_STEPS = 4,
+    COMPRESSED_LANES = 8,
+    SPARSE_BITS = 8, /* a word with fewer is walked bit by bit */
+};
 
 struct builder {
     struct speculation *speculation;
     struct pool *pool;
     const struct range *ranges;
     int lanes, cuts;
+    int open_lanes; /* of the innermost loop */
+    bool shares;    /* the condition says which thread owns a point */
 };
 
 struct binding {
@@ -115,6 +122,10 @@ static void build_range(struct builder *builder, struct block *block, const stru
             if (nest->loops.items[i].ordered && !is_value(range.begin, 0))
                 model.floor = range.begin, model.long_enough = false;
     }
+    model.written_out = whole && loop->ordered && !nest->exact && !nest->pinned && depth &&
+                        depth == nest->loops.count - 1 && is_constant(range.end) &&
+                        range.end->value <= WRITTEN_OUT_STEPS;
+    builder->open_lanes = model.lanes;
     build_level(builder, &block_add(pool, block, model)->body, nest, depth + 1);
 }
 
@@ -131,7 +142,39 @@ static void build_mask_walk(struct builder *builder, struct block *block, const 
     struct statement words = {STATEMENT_LOOP, place, .begin = range.begin, .end = range.end, .lanes = 1};
     struct statement bits = {STATEMENT_BITS, loop->variable, loop->companion, word, .end = expr_scale(place, 64)};
     bits.begin = expr_subtract(load_item(loop->mask.ends, place), count);
-    build_level(builder, &block_add(pool, &block_add(pool, block, words)->body, bits)->body, nest, depth + 1);
+    block = &block_add(pool, block, words)->body;
+    builder->open_lanes = 1;
+    if (depth == nest->loops.count - 1 && can_compress(builder->speculation, nest)) {
+        /* What a vector spoils past its chosen lanes must be this unit's to store later. That rules out a last word
+         * too, whose vectors could read past the end. */
+        struct expr *spoiled = expr_offset(load_item(loop->mask.ends, place), COMPRESSED_LANES);
+        struct expr *dense = expr_and(expr_less_equal(expr_int(pool, SPARSE_BITS), count),
+                                      expr_less_equal(spoiled, load_item(loop->mask.ends, expr_offset(range.end, -1))));
+        struct statement vectors = bits,
+                         *branch = block_add(pool, block, (struct statement){STATEMENT_IF, .value = dense});
+        vectors.lanes = COMPRESSED_LANES;
+        build_level(builder, &block_add(pool, &branch->body, vectors)->body, nest, depth + 1);
+        block = &block_add(pool, block, (struct statement){STATEMENT_IF, .value = expr_not(dense)})->body;
+    }
+    build_level(builder, &block_add(pool, block, bits)->body, nest, depth + 1);
+}
+
+/* A thread finds the steps that it owns a word at a time, with vectors, and so meets no branch that goes both ways. */
+static void build_owned_steps(struct builder *builder, struct block *block, const struct nest *nest, int depth) {
+    struct pool *pool = builder->pool;
+    struct expr *variable = nest->loops.items[depth].variable, *extent = extent_of(variable), *zero = expr_int(pool, 0);
+    struct expr *place = fresh_index(pool), *begin = expr_scale(place, 64), *own = fresh_variable(extent);
+    struct expr *owned = expr_replace(nest->condition, variable, own), *word = expr_carried(pool, LX_U64);
+    struct statement words = {STATEMENT_LOOP, place, .begin = zero, .lanes = 1};
+    words.end = expr_quotient(expr_offset(extent, 63), expr_int(pool, 64));
+    block = &block_add(pool, block, words)->body;
+    owned = expr_pack(own, begin, expr_min(expr_offset(begin, 64), extent), owned);
+    block_add(pool, block, (struct statement){STATEMENT_LET, word, .value = owned});
+    struct statement bits = {STATEMENT_BITS, zero, variable, word, zero, .end = begin};
+    struct nest rest = *nest;
+    rest.condition = NULL;
+
+    build_level(builder, &block_add(pool, block, bits)->body, &rest, depth + 1);
 }
 
 static struct expr *segment_of(const struct buffer *ends, struct expr *element) {
@@ -155,9 +198,12 @@ static void build_segment_walk(struct builder *builder, struct block *block, con
 }
 
 static void add_stores(struct builder *builder, struct block *block, const struct nest *nest) {
+    /* A few steps on may be out of range past a cut, or be for another thread. */
+    bool hints = !nest->exact && !builder->cuts && !builder->shares;
+    struct nest hinted = hints ? prefetch_ahead(builder->speculation, nest, builder->open_lanes) : *nest;
     struct statement model = {STATEMENT_STORE, .value = nest->condition};
-    model.stores.count = nest->stores.count;
-    model.stores.items = nest->stores.items;
+    model.stores.count = hinted.stores.count;
+    model.stores.items = hinted.stores.items;
     if (model.stores.count)
         block_add(builder->pool, block, model);
 }
@@ -195,11 +241,16 @@ static void build_level(struct builder *builder, struct block *block, const stru
         build_mask_walk(builder, block, &rest, depth);
     else if (loop->walk == WALK_SEGMENTS)
         build_segment_walk(builder, block, &rest, depth);
+    else if (builder->shares && rest.condition && is_bound(&rest, depth + 1, rest.condition) &&
+             (depth < rest.loops.count - 1 || rest.stores.count > 1 || !rest.speculable))
+        build_owned_steps(builder, block, &rest, depth);
     else
         build_range(builder, block, &rest, depth, builder->ranges[depth], true);
 }
 
-void build_loops(struct speculation *speculation, struct block *block, const struct nest *nest,
+void build_loops(struct speculation *speculation, struct kernel *kernel, struct block *block, const struct nest *nest,
                  const struct range *ranges, int lanes) {
-    build_level(&(struct builder){speculation, speculation->graph->pool, ranges, lanes, 0}, block, nest, 0);
+    struct builder builder = {speculation, speculation->graph->pool, ranges, lanes,
+                              .shares = kernel->spread == SPREAD_SHARES};
+    build_level(&builder, block, nest, 0);
 }

@@ -90,7 +90,7 @@ static void spread_units(struct speculation *speculation, struct kernel *kernel,
     }
     kernel->spread = SPREAD_UNITS;
     kernel->units = tiling.units;
-    build_loops(speculation, block, nest, ranges, lanes);
+    build_loops(speculation, kernel, block, nest, ranges, lanes);
 }
 
 static bool owner_pays(const struct speculation *speculation, const struct nest *nest) {
@@ -110,7 +110,7 @@ static void spread_shares(struct speculation *speculation, struct kernel *kernel
     nest.condition = nest.condition ? expr_and(nest.condition, owned) : owned;
     kernel->spread = SPREAD_SHARES;
     kernel->units = at_least_one(nest.owner_size); /* with no owner at all, the indices must still be checked */
-    build_loops(speculation, &kernel->body, &nest, whole_ranges(speculation->graph->pool, &nest), 0);
+    build_loops(speculation, kernel, &kernel->body, &nest, whole_ranges(speculation->graph->pool, &nest), 0);
 }
 
 void schedule_for_cpu(struct speculation *speculation, struct kernel *kernel) {
@@ -118,7 +118,9 @@ void schedule_for_cpu(struct speculation *speculation, struct kernel *kernel) {
     struct nest nest = kernel->nest;
     int lanes = 0;
     if (!nest.exact) {
-        nest = unroll_tiny_loops(normalize_nest(speculation, nest));
+        nest = unroll_tiny_loops(assume_tiny_extent(speculation, normalize_nest(speculation, nest)));
+        block_short_reductions(speculation, &nest);
+        use_tables(speculation, &nest);
         lanes = block_transposition(speculation, &nest);
     }
     struct expr *point = expr_scale(at_least_one(nest.depth), point_cost(pool, &nest));
@@ -137,5 +139,5 @@ void schedule_for_cpu(struct speculation *speculation, struct kernel *kernel) {
     else if (!small && !is_value(tiling.units, 1))
         spread_units(speculation, kernel, &nest, tiling, lanes);
     else
-        build_loops(speculation, &kernel->body, &nest, whole_ranges(pool, &nest), lanes);
+        build_loops(speculation, kernel, &kernel->body, &nest, whole_ranges(pool, &nest), lanes);
 }

@@ -3,15 +3,17 @@
 
 enum {
     VECTOR_BYTES = 64,    /* a cache line, on every target: narrower ones take it in several registers */
-    WORK_PER_GATHER = 6,  /* operations that must gain from vectors to pay for one irregular access */
+    WORK_PER_SCATTER = 6, /* operations that must gain from vectors to pay for one irregular store */
     IRREGULAR_BYTES = 32, /* what such an access is worth in memory traffic */
     FUNCTION_OPERATIONS = 16,
+    GATHERED_LANES = 16,
+    COMPRESSED_STORES = 8,
 };
 
 struct survey {
     struct expr *variable;
     bool branches; /* lanes would disagree about control flow */
-    int widest, operations, irregular;
+    int widest, operations, gathers, scatters;
 };
 
 static bool survey_part(struct expr *part, void *closure) {
@@ -24,7 +26,7 @@ static bool survey_part(struct expr *part, void *closure) {
         survey->branches |= part->op == OP_PACK || part->value != ORDER_SEQUENTIAL ||
                             expr_contains(part->operands[REDUCE_BEGIN], survey->variable) ||
                             expr_contains(part->operands[REDUCE_END], survey->variable);
-        survey->operations += WORK_PER_GATHER;
+        survey->operations += WORK_PER_SCATTER;
     }
     int size = is_complex(part->type) ? types[part->type].size / 2 : types[part->type].size;
     if (is_narrow_float(part->type) && part->op != OP_LOAD && part->op != OP_SELECT && part->op != OP_IF)
@@ -36,7 +38,7 @@ static bool survey_part(struct expr *part, void *closure) {
         return true;
     }
     bool irregular = !access_step(part->operands[0], survey->variable, part->type);
-    survey->irregular += irregular;
+    survey->gathers += irregular;
     return irregular;
 }
 
@@ -56,7 +58,7 @@ static struct survey survey_loop(struct pool *pool, const struct nest *nest, str
         survey.widest = size > survey.widest ? size : survey.widest;
         if (step != 1 && step != -1 && !interleaved_stores(nest->stores.items, nest->stores.count, i, step, members)) {
             PUSH(pool->arena, parts, store.offset);
-            survey.irregular++;
+            survey.scatters++;
         }
     }
     exprs_visit(pool, parts, survey_part, &survey);
@@ -79,22 +81,59 @@ bool can_vectorize(struct pool *pool, const struct nest *nest, const struct loop
 int choose_lanes(const struct speculation *speculation, const struct nest *nest, const struct loop *loop) {
     struct pool *pool = speculation->graph->pool;
     struct survey survey = survey_loop(pool, nest, loop->variable);
-    if (nest->exact || !can_vectorize(pool, nest, loop) || survey.operations < WORK_PER_GATHER * survey.irregular)
+    if (nest->exact || !can_vectorize(pool, nest, loop) || survey.operations < WORK_PER_SCATTER * survey.scatters)
         return 1;
     struct expr *extent = extent_of(loop->variable);
     if (is_constant(extent) && extent->value <= LARGEST_STEP)
         return (int)extent->value;
     int lanes = VECTOR_BYTES / survey.widest;
     int64_t length = estimate(speculation, extent);
+    if (survey.gathers && lanes > GATHERED_LANES)
+        lanes = GATHERED_LANES;
+    if (survey.gathers && length < 4 * lanes && survey.operations < WORK_PER_SCATTER * survey.gathers)
+        return 1;
     if (loop->walk == WALK_SEGMENTS)
         return lanes > 8 ? 8 : lanes;
     /* Each step of a reduction waits for the last, so several vectors keep more of it in flight. */
-    if (!is_value(nest->depth, 1) && !survey.irregular && lanes <= 16 && length >= 4 * lanes)
+    if (!is_value(nest->depth, 1) && !survey.gathers && !survey.scatters && lanes <= 16 && length >= 4 * lanes)
         lanes *= 4;
     bool leaves_tail = !is_repeatable(pool, nest);
     while (lanes > 4 && (lanes > length || (leaves_tail && length < 4 * lanes && length % lanes >= lanes / 2)))
         lanes /= 2;
     return lanes;
+}
+
+static bool find_unspeculable(struct expr *part, void *found) {
+    *(bool *)found |= part->op == OP_CHECKED || part->op == OP_IF || part->op == OP_REDUCE || part->op == OP_LOOK_UP ||
+                      (part->op >= OP_FMOD && part->op < OP_CONSTANT) || part->op == OP_POWER ||
+                      (part->op == OP_LOAD && part->operands[0]->uses & USES_LOAD);
+    return true;
+}
+
+bool can_compress(const struct speculation *speculation, const struct nest *nest) {
+    struct pool *pool = speculation->graph->pool;
+    const struct loop *loop = &nest->loops.items[nest->loops.count - 1];
+    if (loop->walk != WALK_MASK || loop->ordered || nest->exact || nest->condition || nest->checks.count ||
+        nest->stores.count > COMPRESSED_STORES || !is_repeatable(pool, nest) ||
+        estimate(speculation, extent_of(loop->companion)) < 256)
+        return false;
+    bool refused = is_constant(loop->companion);
+    for (int i = 0, members[LARGEST_STEP]; i < nest->stores.count; i++) {
+        struct store store = nest->stores.items[i];
+        int step = access_step(store.offset, loop->variable, store.value->type);
+        refused |= speculation->plan->table_entries[__builtin_ctz((unsigned)types[store.value->type].size)] < 8 ||
+                   expr_contains(store.value, loop->variable) || expr_contains(store.offset, loop->companion) ||
+                   (step != 1 && !interleaved_stores(nest->stores.items, nest->stores.count, i, step, members));
+        expr_visit(store.value, find_unspeculable, &refused);
+        /* What is done for each lane, chosen or not, must be little. */
+        struct exprs loads = exprs_loads(pool, (struct exprs){1, &store.value});
+        for (int k = 0; k < loads.count; k++) {
+            struct expr *offset = loads.items[k]->operands[0];
+            refused |= expr_contains(offset, loop->companion) &&
+                       access_step(offset, loop->companion, loads.items[k]->type) != 1;
+        }
+    }
+    return !refused;
 }
 
 static bool add_cost(struct expr *part, void *closure) {
@@ -113,8 +152,9 @@ int64_t point_cost(struct pool *pool, const struct nest *nest) {
     exprs_visit(pool, nest_exprs(pool, nest), add_cost, &cost);
     for (int i = 0; i < nest->stores.count; i++)
         cost += types[nest->stores.items[i].value->type].size;
-    if (nest->loops.count)
-        cost +=
-            IRREGULAR_BYTES / 2 * survey_loop(pool, nest, nest->loops.items[nest->loops.count - 1].variable).irregular;
+    if (nest->loops.count) {
+        struct survey survey = survey_loop(pool, nest, nest->loops.items[nest->loops.count - 1].variable);
+        cost += IRREGULAR_BYTES / 2 * (survey.gathers + survey.scatters);
+    }
     return cost ? cost : 1;
 }

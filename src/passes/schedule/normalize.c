@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_LOOPS = 3 * LX_MAX_RANK };
+enum { MOST_LOOPS = 3 * LX_MAX_RANK, MANY_ROWS = 256 };
 
 void remove_loop(struct pool *pool, struct nest *nest, int at) {
     struct nest old = *nest;
@@ -133,5 +133,23 @@ struct nest normalize_nest(struct speculation *speculation, struct nest nest) {
     sort_loops(speculation, &nest);
     for (int at = nest.loops.count - 2; at >= 0; at--)
         merge_pair(pool, &nest, at);
+    return nest;
+}
+
+struct nest assume_tiny_extent(struct speculation *speculation, struct nest nest) {
+    if (nest.loops.count < 2)
+        return nest;
+    struct expr *size = extent_of(nest.loops.items[nest.loops.count - 1].variable);
+    struct expr *tiny = expr_int(size->pool, estimate(speculation, size));
+    int64_t rows = estimate(speculation, extent_of(nest.loops.items[nest.loops.count - 2].variable));
+    if (size->op != OP_SYMBOL || tiny->value < 2 || tiny->value > LARGEST_STEP || rows < MANY_ROWS ||
+        !speculate(speculation, expr_equal(size, tiny)))
+        return nest;
+    nest = nest_replace(&nest, size, tiny);
+    for (int i = 0; i < nest.loops.count; i++) {
+        struct loop *loop = &nest.loops.items[i];
+        loop->variable = expr_replace(loop->variable, size, tiny);
+        loop->companion = loop->companion ? expr_replace(loop->companion, size, tiny) : NULL;
+    }
     return nest;
 }

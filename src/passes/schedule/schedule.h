@@ -12,6 +12,8 @@ void schedule_for_gpu(struct speculation *speculation, struct program *program);
 /* normalize.c: splits loops whose variable is taken apart by // and %, puts the loops in the memory order of the
  * stores, and joins neighbours that step through memory as one. */
 struct nest normalize_nest(struct speculation *speculation, struct nest nest);
+/* Makes the extent of the innermost loop a constant, if it is a size that the examples have as tiny. */
+struct nest assume_tiny_extent(struct speculation *speculation, struct nest nest);
 /* About how many bytes an offset moves for each step of a loop. */
 int64_t loop_stride(const struct speculation *speculation, struct expr *offset, const struct loop *loop);
 void remove_loop(struct pool *pool, struct nest *nest, int at);
@@ -26,7 +28,19 @@ int block_transposition(struct speculation *speculation, struct nest *nest);
 /* The offsets that a nest touches, each as the load of what is there. Those of its stores come last. */
 struct exprs nest_accesses(struct pool *pool, const struct nest *nest);
 
+/* Takes several steps of each reduction along short rows at once, so that they are loaded together. */
+void block_short_reductions(struct speculation *speculation, struct nest *nest);
+
+/* tables.c: turns gathers from small tables into look-ups in registers. */
+void use_tables(struct speculation *speculation, struct nest *nest);
+
+/* prefetch.c */
+/* The nest with hints, within its values, for what its gathers and scatters will touch a few steps on. */
+struct nest prefetch_ahead(const struct speculation *speculation, const struct nest *nest, int lanes);
+
 /* lanes.c */
+/* Whether the innermost loop walks a mask, and can instead compute whole vectors and keep the chosen lanes. */
+bool can_compress(const struct speculation *speculation, const struct nest *nest);
 /* Whether running a point of the nest twice does no harm. */
 bool is_repeatable(struct pool *pool, const struct nest *nest);
 bool can_vectorize(struct pool *pool, const struct nest *nest, const struct loop *loop);
@@ -44,7 +58,7 @@ struct range {
 struct expr *loop_steps(const struct loop *loop);
 
 /* body.c: adds the statements for a nest, with one range for each loop. `lanes` is 0 to have them chosen. */
-void build_loops(struct speculation *speculation, struct block *block, const struct nest *nest,
+void build_loops(struct speculation *speculation, struct kernel *kernel, struct block *block, const struct nest *nest,
                  const struct range *ranges, int lanes);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_STORES = 16 };
+enum { MOST_STORES = 16, REDUCED_TOGETHER = 4 };
 
 /* The nest with `count` copies of its checks and stores, for the steps of a loop from `first` on. */
 static struct nest write_out(const struct nest *nest, int at, struct expr *first, int count) {
@@ -30,11 +30,8 @@ static bool can_write_out(const struct nest *nest, const struct loop *loop) {
 
 struct exprs nest_accesses(struct pool *pool, const struct nest *nest) {
     struct exprs all = exprs_loads(pool, nest_exprs(pool, nest));
-    for (int i = 0; i < nest->stores.count; i++) {
-        struct buffer part = *nest->stores.items[i].buffer;
-        part.type = nest->stores.items[i].value->type;
-        PUSH(pool->arena, all, expr_load(&part, nest->stores.items[i].offset));
-    }
+    for (int i = 0; i < nest->stores.count; i++)
+        PUSH(pool->arena, all, store_target(nest->stores.items[i]));
     return all;
 }
 
@@ -131,4 +128,41 @@ int block_transposition(struct speculation *speculation, struct nest *nest) {
     *nest = write_out(nest, across, expr_min(expr_scale(square, side), expr_offset(rows, -side)), side);
     insert_loop(pool, nest, nest->loops.count - 1, (struct loop){.variable = square});
     return side;
+}
+
+static bool reads_short_rows(struct expr *step, struct expr *along, struct expr *across) {
+    struct exprs loads = exprs_loads(step->pool, (struct exprs){1, &step});
+    for (int i = 0; i < loads.count; i++)
+        if (abs(step_of(loads.items[i], along)) == 1 && expr_contains(loads.items[i], across) &&
+            !step_of(loads.items[i], across))
+            return true;
+    return false;
+}
+
+static struct expr *block_reduction(struct rewriter *rewriter, struct expr *reduce) {
+    struct expr *across = rewriter->closure, **operands = reduce->operands;
+    if (reduce->op != OP_REDUCE)
+        return reduce->uses & USES_VARIABLE ? NULL : reduce;
+    struct expr *variable = operands[REDUCE_VARIABLE], *begin = operands[REDUCE_BEGIN], *end = operands[REDUCE_END];
+    struct expr *carried = operands[REDUCE_CARRIED], *step = operands[REDUCE_STEP], *zero = expr_int(reduce->pool, 0);
+    if (reduce->value != ORDER_SEQUENTIAL || begin != zero || end != extent_of(variable) ||
+        !reads_short_rows(step, variable, across))
+        return reduce;
+    struct expr *blocks = expr_quotient(end, expr_int(reduce->pool, REDUCED_TOGETHER)), *block = fresh_variable(blocks);
+    struct expr *own = expr_carried(reduce->pool, carried->type), *steps = own;
+    for (int i = 0; i < REDUCED_TOGETHER; i++) {
+        struct expr *place = expr_offset(expr_scale(block, REDUCED_TOGETHER), i);
+        steps = expr_replace(expr_replace(step, variable, place), carried, steps);
+    }
+    struct expr *whole = expr_reduce(ORDER_SEQUENTIAL, block, zero, blocks, own, operands[REDUCE_INITIAL], steps);
+    return expr_reduce(ORDER_SEQUENTIAL, variable, expr_scale(blocks, REDUCED_TOGETHER), end, carried, whole, step);
+}
+
+void block_short_reductions(struct speculation *speculation, struct nest *nest) {
+    struct pool *pool = speculation->graph->pool;
+    if (!nest->loops.count || is_value(nest->depth, 1) ||
+        !can_vectorize(pool, nest, &nest->loops.items[nest->loops.count - 1]))
+        return;
+    struct rewriter rewriter = {pool, block_reduction, nest->loops.items[nest->loops.count - 1].variable, {0}};
+    *nest = nest_with(pool, nest, exprs_rewrite(&rewriter, nest_exprs(pool, nest)));
 }

@@ -1,0 +1,126 @@
+/* Hints for addresses that come from indices, which the processor cannot foresee. Each access hints at its own place in
+ * a later row, so the hints are spread as evenly as the work. */
+#include "passes/schedule/schedule.h"
+
+#include <stdlib.h>
+
+enum {
+    CACHED_BYTES = 1 << 20, /* a smaller array is taken to be near already */
+    BYTES_AHEAD = 2048,
+    STEPS_AHEAD = 32,
+    SHORT_LOOP = 64, /* hints go by the loop around it instead, or too many would fall past its end */
+    MOST_HINTS = 8,
+};
+
+struct hinter {
+    const struct speculation *speculation;
+    struct exprs variables; /* of the open loops and reductions, outermost first */
+    struct expr *vectorized;
+    struct exprs *hinted;
+};
+
+static struct expr *drop_check(struct rewriter *rewriter, struct expr *expr) {
+    return expr->op == OP_CHECKED ? expr_cast(expr_rewrite(rewriter, expr->operands[0]), LX_I64) : NULL;
+}
+
+static bool find_branch(struct expr *part, void *found) {
+    *(bool *)found |= part->op == OP_IF || part->op == OP_REDUCE || part->op == OP_LOOK_UP ||
+                      (part->op == OP_LOAD && part->operands[0]->uses & USES_LOAD);
+    return true;
+}
+
+/* An access without its checks, if it is worth a hint, and its indices can be loaded at any step. */
+static struct expr *as_hint(const struct hinter *hinter, struct expr *access) {
+    struct pool *pool = access->pool;
+    const struct buffer *buffer = hinter->speculation->program->buffers.items[access->value];
+    bool unsafe = !(access->operands[0]->uses & USES_LOAD) || hinter->hinted->count == MOST_HINTS;
+    expr_visit(access->operands[0], find_branch, &unsafe);
+    if (unsafe ||
+        (estimate(hinter->speculation, exprs_product(pool, buffer->shape)) * types[buffer->type].size < CACHED_BYTES &&
+         !hinter->speculation->plan->force_threads))
+        return NULL;
+    for (int i = 0; i < hinter->hinted->count; i++) {
+        struct expr *other = hinter->hinted->items[i], *gap = expr_subtract(other->operands[0], access->operands[0]);
+        if (other->value == access->value && is_constant(gap) && llabs(gap->value) < CACHE_LINE)
+            return NULL;
+    }
+    PUSH(pool->arena, *hinter->hinted, access);
+    return expr_rewrite(&(struct rewriter){pool, drop_check, NULL, {0}}, access);
+}
+
+/* The same access some steps on, or NULL. */
+static struct expr *later_access(const struct hinter *hinter, struct expr *access) {
+    struct expr *hint = as_hint(hinter, access), *chosen = NULL;
+    if (!hint)
+        return NULL;
+    struct exprs indices = exprs_loads(hint->pool, (struct exprs){1, hint->operands});
+    if (hinter->vectorized && exprs_contain(indices, hinter->vectorized))
+        return NULL;
+    int64_t bytes = types[hint->type].size, per_step = 0;
+    for (int i = hinter->variables.count - 1; i >= 0; i--) {
+        struct expr *variable = hinter->variables.items[i];
+        int64_t extent = estimate(hinter->speculation, extent_of(variable));
+        bool indexes = exprs_contain(indices, variable);
+        if (indexes)
+            chosen = variable, per_step = bytes;
+        if (indexes && extent > SHORT_LOOP)
+            break;
+        bytes = (indexes && bytes < CACHE_LINE ? CACHE_LINE : bytes) * (extent < BYTES_AHEAD ? extent : BYTES_AHEAD);
+        bytes = bytes < 1 ? 1 : bytes > 64 * BYTES_AHEAD ? 64 * BYTES_AHEAD : bytes;
+    }
+    if (!chosen || per_step >= 64 * BYTES_AHEAD)
+        return NULL;
+    int64_t steps = (BYTES_AHEAD + per_step - 1) / per_step;
+    struct expr *later = expr_offset(chosen, steps < STEPS_AHEAD ? steps : STEPS_AHEAD);
+    return expr_replace(hint, chosen, expr_min(later, expr_offset(extent_of(chosen), -1)));
+}
+
+static struct expr *add_hints(struct rewriter *rewriter, struct expr *expr) {
+    const struct hinter *hinter = rewriter->closure;
+    if (expr->op == OP_LOAD) {
+        struct expr *later = later_access(hinter, expr);
+        return later ? expr_ahead(expr, later) : expr;
+    }
+    if (expr->op != OP_REDUCE)
+        return expr->uses & USES_LOAD && expr->op != OP_IF && expr->op != OP_PACK && expr->op != OP_LOOK_UP ? NULL
+                                                                                                            : expr;
+    if (expr->value == ORDER_RUNNING)
+        return expr;
+    struct hinter inner = *hinter;
+    struct exprs operands = exprs_slice(expr->pool, (struct exprs){expr->count, expr->operands}, 0, expr->count);
+    struct exprs variable = exprs_slice(expr->pool, operands, REDUCE_VARIABLE, REDUCE_VARIABLE + 1);
+    if (expr->value == ORDER_LANES) {
+        inner.vectorized = variable.items[0];
+        inner.variables = exprs_join(expr->pool, hinter->variables, variable);
+    } else { /* it is outside the lanes of the loop around it */
+        int outer = hinter->variables.count - (hinter->vectorized != NULL);
+        inner.variables = exprs_join(
+            expr->pool, exprs_join(expr->pool, exprs_slice(expr->pool, hinter->variables, 0, outer), variable),
+            exprs_slice(expr->pool, hinter->variables, outer, hinter->variables.count));
+    }
+    operands.items[REDUCE_STEP] =
+        expr_rewrite(&(struct rewriter){expr->pool, add_hints, &inner, {0}}, operands.items[REDUCE_STEP]);
+    return expr_rebuild(expr->pool, expr, operands.items);
+}
+
+struct nest prefetch_ahead(const struct speculation *speculation, const struct nest *nest, int lanes) {
+    struct pool *pool = speculation->graph->pool;
+    struct exprs hinted = {0};
+    struct hinter hinter = {speculation, .hinted = &hinted};
+    for (int i = 0; i < nest->loops.count; i++) {
+        if (nest->loops.items[i].walk == WALK_RANGE)
+            PUSH(pool->arena, hinter.variables, nest->loops.items[i].variable);
+        else if (i == nest->loops.count - 1 && lanes > 1)
+            return *nest;
+    }
+    hinter.vectorized = lanes > 1 ? nest->loops.items[nest->loops.count - 1].variable : NULL;
+    struct rewriter rewriter = {pool, add_hints, &hinter, {0}};
+    struct nest copy = nest_with(pool, nest, nest_exprs(pool, nest));
+    for (int i = 0; i < copy.stores.count; i++) {
+        struct store *store = &copy.stores.items[i];
+        store->value = expr_rewrite(&rewriter, store->value);
+        struct expr *later = later_access(&hinter, store_target(*store));
+        store->value = later ? expr_ahead(store->value, later) : store->value;
+    }
+    return copy;
+}
