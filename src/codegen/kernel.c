@@ -19,6 +19,14 @@ static struct value captured_symbol(struct emitter *emitter, struct expr *symbol
 }
 
 static struct value captured_buffer(struct emitter *emitter, const struct buffer *buffer) {
+    if (buffer->kind == BUFFER_STAGE) {
+        struct value stage = recall(emitter, buffer, 1);
+        if (stage.llvm)
+            return stage;
+        stage.llvm = local(emitter, LLVMArrayType2(integer_bits(emitter, 8, 1), STAGE_BYTES));
+        LLVMSetAlignment(stage.llvm, CACHE_LINE);
+        return remember(emitter, buffer, 1, stage);
+    }
     return captured(emitter, buffer, (struct capture){.buffer = buffer}, emitter->pointer);
 }
 

@@ -9,7 +9,7 @@ bool is_written(const struct emitter *emitter, int64_t buffer) {
     for (int i = 0; kernel && i < kernel->nest.stores.count; i++)
         if (kernel->nest.stores.items[i].buffer->id == buffer)
             return true;
-    return false;
+    return kernel && kernel->nest.stage && kernel->nest.stage->id == buffer;
 }
 
 static bool collect_sure(struct expr *part, void *loads) {

@@ -5,7 +5,15 @@
 
 #include "ir/graph.h"
 
-enum buffer_kind { BUFFER_ARGUMENT, BUFFER_CONSTANT, BUFFER_ALLOCATED, BUFFER_SHARED /* by a GPU's block */ };
+enum buffer_kind {
+    BUFFER_ARGUMENT,
+    BUFFER_CONSTANT,
+    BUFFER_ALLOCATED,
+    BUFFER_SHARED, /* by a GPU's block */
+    BUFFER_STAGE,  /* STAGE_BYTES on the stack of each call of a kernel */
+};
+
+enum { STAGE_BYTES = 32 << 10 };
 
 struct buffer {
     enum buffer_kind kind;
@@ -37,7 +45,9 @@ enum walk {
 
 struct loop {
     struct expr *variable;
-    bool ordered; /* its iterations may touch one element, so they run one after another */
+    bool ordered;     /* its iterations may touch one element, so they run one after another */
+    bool reads_ahead; /* it is ordered only in that a step reads what later ones store, so vectors do no harm */
+    bool staged;      /* a step may read what any other stores: see the nest's `stage` */
     enum walk walk;
     struct expr *companion;
     struct bit_mask mask;
@@ -57,7 +67,8 @@ struct nest {
     struct expr *condition;          /* or NULL */
     bool speculable;                 /* the values may be computed where the condition does not hold */
     struct expr *owner, *owner_size; /* or NULL: points that differ in this coordinate store to different elements */
-    struct expr *depth;              /* about how many steps each reduction in the values takes */
+    struct buffer *stage; /* or NULL: holds the values of all steps of the staged loops, before any is stored */
+    struct expr *depth;   /* about how many steps each reduction in the values takes */
     bool exact;  /* runs as written, on one thread, and stores before it checks: it finds the first bad index */
     bool pinned; /* the loops keep their order */
 };

@@ -105,6 +105,7 @@ void program_print(const struct program *program, struct text *text) {
             put(&printer, "%s %b : %s[%l], strides [%l]\n",
                 buffer->kind == BUFFER_ARGUMENT ? "argument"
                 : buffer->kind == BUFFER_SHARED ? "shared"
+                : buffer->kind == BUFFER_STAGE  ? "stage"
                                                 : "constant",
                 buffer, types[buffer->type].name, buffer->shape, buffer->strides);
     }

@@ -5,6 +5,8 @@
 /* Each place that can fail repeats the reports of all that are pending. */
 enum { MOST_PENDING = 6 };
 
+enum { PLAIN_DEPTH = 5 };
+
 static void add_reports(struct lowering *lowering, struct block *block, int count) {
     for (int i = 0; i < count; i++)
         PUSH(lowering->arena, *block, lowering->pending.items[i].report);
@@ -36,14 +38,35 @@ static void note(struct lowering *lowering, const struct node *check, const char
     PUSH(lowering->arena, lowering->program->notes, arena_format(lowering->arena, "%san index check %s", place, fate));
 }
 
+/* Whether a node is a few elementwise steps from memory. */
+static bool is_plain(const struct lowering *lowering, const struct node *node, int depth) {
+    if (state_of(lowering, node)->buffer || !node->count)
+        return true;
+    bool plain = depth && (node->kind == NODE_APPLY || is_view(node));
+    for (int i = 0; plain && i < node->count; i++)
+        plain = is_plain(lowering, node->operands[i], depth - 1);
+    return plain;
+}
+
 static void run_check(struct lowering *lowering, int at) {
     struct node *check = lowering->pending.items[at].node, *index = check->operands[0];
     struct draft draft = draft_create(lowering);
     draft.runs = check->map.items[0];
     draft.conditional = !is_constant(draft.runs); /* it may not run, so it cannot make other checks */
-    struct expr *value = element(&draft, index, draft_loops(&draft, index->shape));
-    PUSH(lowering->arena, draft.nest.checks, expr_checked(value, check->expr, true));
+    struct exprs coordinates = draft_loops(&draft, index->shape);
+    PUSH(lowering->arena, draft.nest.checks, expr_checked(element(&draft, index, coordinates), check->expr, true));
     PUSH(lowering->arena, draft.fused, check);
+    /* Others over the same points go with it, unless they need a kernel of their own first. */
+    for (int i = 0; i < lowering->pending.count && !draft.conditional; i++) {
+        struct node *other = lowering->pending.items[i].node;
+        if (other == check || !is_value(other->map.items[0], true) ||
+            !exprs_equal(other->operands[0]->shape, index->shape) ||
+            !is_plain(lowering, other->operands[0], PLAIN_DEPTH))
+            continue;
+        PUSH(lowering->arena, draft.nest.checks,
+             expr_checked(element(&draft, other->operands[0], coordinates), other->expr, true));
+        PUSH(lowering->arena, draft.fused, other);
+    }
     draft_launch(&draft, "checks indices");
 }
 

@@ -123,10 +123,35 @@ struct expr *walked_element(struct draft *draft, struct node *node, struct expr 
 struct expr *exact_index(struct draft *draft, struct node *index, struct exprs coordinates);
 struct buffer *lower_segment_scan(struct lowering *lowering, struct node *scan);
 
+/* hazards.c: assignments that read the array they assign to */
+struct target {
+    struct buffer *buffer;
+    struct exprs coordinates;
+    bool injective; /* no element is stored to twice */
+};
+/* In the overlapping version, all arguments are one memory whose layout is unknown. */
+bool is_tangled(const struct lowering *lowering, const struct buffer *buffer);
+bool may_alias(const struct lowering *lowering, const struct buffer *a, const struct buffer *b);
+/* Whether an index tells the value of a variable, whatever the other variables are. */
+bool reveals(struct expr *index, struct expr *variable);
+/* Whether any read from the `first` on could see an element that another point of the loops stores. */
+bool has_hazard(const struct draft *draft, int first, const struct target *target);
+/* Orders or stages the loops of a finished draft so that no read sees a store. Returns false if neither can be done. */
+bool avoid_hazards(struct draft *draft, const struct target *target);
+
+/* private_tables.c: does the first rows of a scatter through tables that threads do not share, if that pays. Returns
+ * how many, along `axis` of the indices, or NULL. */
+struct expr *scatter_privately(struct lowering *lowering, struct node *put, const struct draft *plain, int *axis);
+
 /* put.c */
+/* The coordinates in an assignment's frame for a point of its indices and other axes. Its value is left in `*value`. */
+struct exprs put_point(struct draft *draft, struct node *put, struct exprs at, struct exprs rest, struct expr **value);
 void lower_put(struct lowering *lowering, struct node *put);
 
 /* reduce.c */
+/* What an operation gives over no elements, and what leaves any element as it is. NULL if it has none. */
+struct expr *identity_of(struct pool *pool, enum op op, lx_type type);
+struct expr *neutral_element(struct pool *pool, enum op op, lx_type type);
 struct expr *unrolled_reduction(struct draft *draft, struct node *reduce, struct exprs coordinates);
 struct buffer *lower_reduce(struct lowering *lowering, struct node *reduce);
 struct buffer *lower_segment_reduce(struct lowering *lowering, struct node *reduce);

@@ -1,21 +1,6 @@
 /* Assignments: where they go, which of their loops are independent, and when a copy must come first. */
 #include "passes/lower/lowering.h"
 
-struct target {
-    struct buffer *buffer;
-    struct exprs coordinates;
-    bool injective; /* no element is stored to twice */
-};
-
-/* In the overlapping version, all arguments are one memory whose layout is unknown. */
-static bool is_tangled(const struct lowering *lowering, const struct buffer *buffer) {
-    return lowering->speculation->plan->kind == VERSION_OVERLAPPING && buffer->kind == BUFFER_ARGUMENT;
-}
-
-static bool may_alias(const struct lowering *lowering, const struct buffer *a, const struct buffer *b) {
-    return a == b || (is_tangled(lowering, a) && is_tangled(lowering, b));
-}
-
 static bool reads_buffer(struct lowering *lowering, const struct node *node, const struct buffer *buffer, int walk) {
     struct state *state = state_of(lowering, node);
     if (state->buffer)
@@ -27,36 +12,6 @@ static bool reads_buffer(struct lowering *lowering, const struct node *node, con
         if (reads_buffer(lowering, node->operands[i], buffer, walk))
             return true;
     return false;
-}
-
-/* Whether any read from the `first` on could see an element that another point of the loops stores. */
-static bool has_hazard(const struct draft *draft, int first, const struct target *target) {
-    for (int i = first; i < draft->reads.count; i++) {
-        struct read read = draft->reads.items[i];
-        if (!may_alias(draft->lowering, read.buffer, target->buffer))
-            continue;
-        if (is_tangled(draft->lowering, read.buffer))
-            return true;
-        bool safe = target->injective && exprs_equal(read.coordinates, target->coordinates);
-        for (int axis = 0; !safe && axis < read.coordinates.count; axis++) {
-            struct expr *from = read.coordinates.items[axis], *to = target->coordinates.items[axis];
-            bool both_move = from->uses & to->uses & USES_VARIABLE;
-            safe = from->high < to->low || to->high < from->low ||
-                   (!both_move && (proves_less(from, to) || proves_less(to, from)));
-        }
-        if (!safe)
-            return true;
-    }
-    return false;
-}
-
-/* Whether an index tells the value of a variable, whatever the other variables are. */
-static bool reveals(struct expr *index, struct expr *variable) {
-    if (index->op == OP_CHECKED && index->operands[0]->low >= 0)
-        index = index->operands[0];
-    struct expr *slope = index->type == LX_I64 && !is_constant(variable) ? expr_slope(index, variable) : NULL;
-    return slope && is_constant(slope) && slope->value &&
-           !(expr_subtract(index, expr_multiply(slope, variable))->uses & USES_VARIABLE);
 }
 
 static bool has_distinct_indices(const struct node *put, struct exprs index_shape) {
@@ -150,24 +105,39 @@ static void choose_owner(struct draft *draft, const struct node *put, struct exp
     }
 }
 
-/* Returns false if the value reads what is being overwritten. */
-static bool draft_put(struct draft *draft, struct node *put, struct buffer *buffer) {
+struct exprs put_point(struct draft *draft, struct node *put, struct exprs at, struct exprs rest, struct expr **value) {
     struct pool *pool = draft->lowering->pool;
-    struct node *value = put->operands[put->count - 1];
-    struct exprs index_shape = put_index_shape(pool, put), at = draft_loops(draft, index_shape);
-    int index_loops = draft->nest.loops.count;
-    struct exprs rest_shape = exprs_slice(pool, put->frame, put->count - 2, put->frame.count);
-    struct exprs rest = draft_loops(draft, rest_shape), indices = index_elements(draft, put, index_shape, at);
-    struct target target = {buffer, map_at(pool, put->map, exprs_join(pool, indices, rest)), false};
-    struct exprs shape = exprs_join(pool, index_shape, rest_shape);
+    struct node *source = put->operands[put->count - 1];
+    struct exprs index_shape = put_index_shape(pool, put), indices = index_elements(draft, put, index_shape, at);
+    struct exprs shape = exprs_join(pool, index_shape, exprs_slice(pool, put->frame, indices.count, put->frame.count));
     draft->conditional += draft->nest.condition != NULL;
-    struct expr *stored = element(draft, value, broadcast_coordinates(pool, value, shape, exprs_join(pool, at, rest)));
-    target.injective = has_distinct_indices(put, index_shape) || order_loops(&draft->nest, index_loops, indices);
-    if (has_hazard(draft, 0, &target))
-        return false;
+    *value = element(draft, source, broadcast_coordinates(pool, source, shape, exprs_join(pool, at, rest)));
+    return exprs_join(pool, indices, rest);
+}
+
+/* Leaves out the first `done` rows along `axis` of the indices, unless that is NULL. Returns false if the value reads
+ * what is being overwritten. */
+static bool draft_put(struct draft *draft, struct node *put, struct buffer *buffer, int axis, struct expr *done) {
+    struct pool *pool = draft->lowering->pool;
+    struct exprs whole = put_index_shape(pool, put), index_shape = exprs_slice(pool, whole, 0, whole.count);
+    if (done)
+        index_shape.items[axis] = expr_max(expr_subtract(whole.items[axis], done), expr_int(pool, 0));
+    struct exprs at = draft_loops(draft, index_shape);
+    if (done)
+        at.items[axis] = expr_add(at.items[axis], done);
+    int index_loops = draft->nest.loops.count;
+    struct exprs rest = draft_loops(draft, exprs_slice(pool, put->frame, put->count - 2, put->frame.count));
+    struct expr *stored;
+    struct exprs point = put_point(draft, put, at, rest, &stored),
+                 indices = exprs_slice(pool, point, 0, put->count - 2);
+    struct target target = {buffer, map_at(pool, put->map, point), false};
+    target.injective = has_distinct_indices(put, whole) || order_loops(&draft->nest, index_loops, indices);
+    bool hazard = has_hazard(draft, 0, &target);
     if (put->op != OP_NONE)
         stored = expr_apply(put->op, put->type, expr_load_at(pool, buffer, target.coordinates), stored, NULL);
     draft_store(draft, buffer, target.coordinates, stored);
+    if (hazard)
+        return put->op == OP_NONE && avoid_hazards(draft, &target);
     for (int i = 0; i < draft->nest.loops.count; i++) {
         draft->nest.loops.items[i].ordered |= is_tangled(draft->lowering, buffer);
         if (draft->nest.loops.items[i].walk == WALK_MASK)
@@ -200,14 +170,23 @@ void lower_put(struct lowering *lowering, struct node *put) {
         if (reads_buffer(lowering, put->operands[i], buffer, ++lowering->walks))
             snapshot(lowering, put->operands[i], "indices that read the array they assign to");
     struct draft draft = draft_create(lowering);
-    if (!draft_put(&draft, put, buffer)) {
+    if (!draft_put(&draft, put, buffer, 0, NULL)) {
         snapshot(lowering, put->operands[put->count - 1],
                  "a value that reads elements which its assignment overwrites");
         draft = draft_create(lowering);
-        if (!draft_put(&draft, put, buffer))
+        if (!draft_put(&draft, put, buffer, 0, NULL))
             fail(LX_INTERNAL_ERROR, "an assignment reads what it overwrites");
     }
-    draft_launch(&draft, "assigns in place");
+    int axis;
+    struct expr *done = scatter_privately(lowering, put, &draft, &axis);
+    if (done) {
+        draft = draft_create(lowering);
+        draft_put(&draft, put, buffer, axis, done);
+        if (speculate(lowering->speculation, expr_less(expr_int(lowering->pool, 0), done)))
+            draft.nest.owner = NULL; /* little is left */
+    }
+    draft_launch(&draft,
+                 draft.nest.stage ? "assigns in place, a block at a time through the stack" : "assigns in place");
     state_of(lowering, put)->buffer = buffer;
     if (buffer->kind == BUFFER_ARGUMENT)
         lowering->versions[buffer->id] = put;

@@ -20,8 +20,7 @@ static struct expr *float_constant(struct pool *pool, lx_type type, double value
     return expr_cast(expr_constant(pool, LX_F64, bits), type);
 }
 
-/* NULL if the operation has none. */
-static struct expr *identity(struct pool *pool, enum op op, lx_type type) {
+struct expr *identity_of(struct pool *pool, enum op op, lx_type type) {
     if (op != OP_ADD && op != OP_MULTIPLY && (op < OP_MIN || op > OP_XOR))
         return NULL;
     if (is_float(type) || is_complex(type))
@@ -42,6 +41,11 @@ static bool rounds(enum op op, lx_type type) {
     return (op == OP_ADD || op == OP_MULTIPLY) && (is_float(type) || is_complex(type));
 }
 
+/* -0.0 is the one float that adds nothing to any other. */
+struct expr *neutral_element(struct pool *pool, enum op op, lx_type type) {
+    return op == OP_ADD && rounds(op, type) ? float_constant(pool, type, -0.0) : identity_of(pool, op, type);
+}
+
 /* The type in which elements are combined. */
 static lx_type working_type(lx_type type) {
     return is_narrow_float(type) ? LX_F32 : type;
@@ -54,7 +58,7 @@ static struct expr *combine(enum op op, struct expr *a, struct expr *b) {
 static struct expr *fold_range(enum op op, lx_type type, enum reduce_order order, struct expr *variable,
                                struct expr *begin, struct expr *end, struct expr *value) {
     struct expr *carried = expr_carried(value->pool, type);
-    return expr_reduce(order, variable, begin, end, carried, identity(value->pool, op, type),
+    return expr_reduce(order, variable, begin, end, carried, identity_of(value->pool, op, type),
                        combine(op, carried, value));
 }
 
@@ -74,7 +78,7 @@ static struct expr *reduced_length(struct pool *pool, const struct node *reduce)
 
 struct expr *unrolled_reduction(struct draft *draft, struct node *reduce, struct exprs coordinates) {
     struct pool *pool = draft->lowering->pool;
-    struct expr *total = identity(pool, reduce->op, working_type(reduce->type));
+    struct expr *total = identity_of(pool, reduce->op, working_type(reduce->type));
     for (int64_t i = 0; i < reduced_length(pool, reduce)->value; i++)
         total = combine(reduce->op, total, reduced_element(draft, reduce->operands[0], coordinates, expr_int(pool, i)));
     return expr_cast(total, reduce->type);
@@ -177,14 +181,13 @@ struct buffer *lower_reduce(struct lowering *lowering, struct node *reduce) {
     return whole ? buffer : combine_blocks(lowering, reduce, buffer, axis);
 }
 
-/* The step of a fold that starts from its first element. -0.0 is the one float that adds nothing to any other. */
+/* The step of a fold that starts from its first element. */
 static struct expr *fold_from_first(enum op op, enum reduce_order order, struct expr *variable, struct expr *begin,
                                     struct expr *end, struct expr *value) {
     struct pool *pool = value->pool;
     lx_type type = value->type;
     struct expr *carried = expr_carried(pool, type), *step = combine(op, carried, value);
-    struct expr *initial =
-        op == OP_ADD && rounds(op, type) ? float_constant(pool, type, -0.0) : identity(pool, op, type);
+    struct expr *initial = neutral_element(pool, op, type);
     if (initial && (op == OP_ADD || !is_complex(type)) && !is_narrow_float(type))
         return expr_reduce(is_complex(type) && order == ORDER_LANES ? ORDER_SEQUENTIAL : order, variable, begin, end,
                            carried, initial, step);
@@ -203,7 +206,7 @@ struct buffer *lower_segment_reduce(struct lowering *lowering, struct node *redu
     struct expr *begin = element(&draft, reduce->operands[1], row), *end = element(&draft, reduce->operands[2], row);
     struct exprs from = exprs_slice(pool, at, 0, at.count);
     from.items[0] = fresh_variable(source->shape.items[0]);
-    struct expr *value = element(&draft, source, from), *empty = identity(pool, reduce->op, reduce->type);
+    struct expr *value = element(&draft, source, from), *empty = identity_of(pool, reduce->op, reduce->type);
     if (empty)
         value = expr_cast(value, reduce->op == OP_ADD && is_float(reduce->type) && at.count == 1
                                      ? LX_F64

@@ -118,11 +118,13 @@ static void build_range(struct builder *builder, struct block *block, const stru
         model.floor = whole ? expr_int(pool, 0) : range.begin;
         model.long_enough = whole && speculate(builder->speculation, expr_less_equal(lanes, extent_of(loop->variable)));
         /* Only within a unit can a stretch be repeated safely when a later store may replace it. */
+        bool confined = nest->stage;
         for (int i = 0; i < depth; i++)
-            if (nest->loops.items[i].ordered && !is_value(range.begin, 0))
-                model.floor = range.begin, model.long_enough = false;
+            confined |= nest->loops.items[i].ordered;
+        if (confined && !is_value(range.begin, 0))
+            model.floor = range.begin, model.long_enough = false;
     }
-    model.written_out = whole && loop->ordered && !nest->exact && !nest->pinned && depth &&
+    model.written_out = whole && loop->ordered && model.lanes == 1 && !nest->exact && !nest->pinned && depth &&
                         depth == nest->loops.count - 1 && is_constant(range.end) &&
                         range.end->value <= WRITTEN_OUT_STEPS;
     builder->open_lanes = model.lanes;

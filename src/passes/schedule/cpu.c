@@ -90,7 +90,10 @@ static void spread_units(struct speculation *speculation, struct kernel *kernel,
     }
     kernel->spread = SPREAD_UNITS;
     kernel->units = tiling.units;
-    build_loops(speculation, kernel, block, nest, ranges, lanes);
+    if (nest->stage)
+        build_staged(speculation, kernel, block, nest, ranges, tiling.tiles);
+    else
+        build_loops(speculation, kernel, block, nest, ranges, lanes);
 }
 
 static bool owner_pays(const struct speculation *speculation, const struct nest *nest) {
@@ -113,6 +116,31 @@ static void spread_shares(struct speculation *speculation, struct kernel *kernel
     build_loops(speculation, kernel, &kernel->body, &nest, whole_ranges(speculation->graph->pool, &nest), 0);
 }
 
+/* A unit takes as much as its stage holds. */
+static void spread_stages(struct speculation *speculation, struct kernel *kernel, const struct nest *nest) {
+    struct pool *pool = speculation->graph->pool;
+    struct tiling tiling = {NEW(pool->arena, struct expr *, nest->loops.count), expr_int(pool, 1)};
+    struct expr *room = expr_int(pool, stage_points(nest));
+    bool divisible = false;
+    for (int at = 0; at < nest->loops.count; at++)
+        if (nest->loops.items[at].staged)
+            room = expr_quotient(room, loop_steps(&nest->loops.items[at]));
+    for (int at = nest->loops.count - 1; at >= 0; at--) {
+        struct expr *steps = loop_steps(&nest->loops.items[at]);
+        if (nest->loops.items[at].staged)
+            continue;
+        tiling.tiles[at] =
+            at_least_one(expr_min(steps, speculation->plan->force_threads ? expr_min(room, expr_int(pool, 19)) : room));
+        tiling.units = expr_multiply(tiling.units, ceiling(steps, tiling.tiles[at]));
+        room = expr_quotient(room, tiling.tiles[at]);
+        divisible = true;
+    }
+    if (divisible)
+        spread_units(speculation, kernel, nest, tiling, 0);
+    else
+        build_staged(speculation, kernel, &kernel->body, nest, whole_ranges(pool, nest), tiling.tiles);
+}
+
 void schedule_for_cpu(struct speculation *speculation, struct kernel *kernel) {
     struct pool *pool = speculation->graph->pool;
     struct nest nest = kernel->nest;
@@ -129,6 +157,10 @@ void schedule_for_cpu(struct speculation *speculation, struct kernel *kernel) {
         kernel->work = expr_multiply(kernel->work, extent_of(nest.loops.items[at].variable));
     kernel->first = fresh_index(pool);
     kernel->last = fresh_index(pool);
+    for (int at = 0; at < nest.loops.count; at++)
+        if (nest.loops.items[at].staged)
+            return spread_stages(speculation, kernel, &nest);
+    nest.stage = NULL; /* its loops have been written out, and a store computes all its values first */
     struct tiling tiling = choose_tiles(speculation, &nest, point, lanes != 0);
     bool forced = speculation->plan->force_threads, divisible = !is_value(tiling.units, 1) || nest.owner;
     bool small = !divisible || nest.exact || !nest.loops.count ||

@@ -8,6 +8,7 @@ enum {
     FUNCTION_OPERATIONS = 16,
     GATHERED_LANES = 16,
     COMPRESSED_STORES = 8,
+    COMPRESSED_LENGTH = 256,
 };
 
 struct survey {
@@ -75,7 +76,8 @@ bool is_repeatable(struct pool *pool, const struct nest *nest) {
 }
 
 bool can_vectorize(struct pool *pool, const struct nest *nest, const struct loop *loop) {
-    return !loop->ordered && loop->walk != WALK_MASK && !survey_loop(pool, nest, loop->variable).branches;
+    return (!loop->ordered || loop->reads_ahead) && loop->walk != WALK_MASK &&
+           !survey_loop(pool, nest, loop->variable).branches;
 }
 
 int choose_lanes(const struct speculation *speculation, const struct nest *nest, const struct loop *loop) {
@@ -114,10 +116,10 @@ bool can_compress(const struct speculation *speculation, const struct nest *nest
     struct pool *pool = speculation->graph->pool;
     const struct loop *loop = &nest->loops.items[nest->loops.count - 1];
     if (loop->walk != WALK_MASK || loop->ordered || nest->exact || nest->condition || nest->checks.count ||
-        nest->stores.count > COMPRESSED_STORES || !is_repeatable(pool, nest) ||
-        estimate(speculation, extent_of(loop->companion)) < 256)
+        nest->stores.count > COMPRESSED_STORES || !is_repeatable(pool, nest) || is_constant(loop->companion) ||
+        (estimate(speculation, extent_of(loop->companion)) < COMPRESSED_LENGTH && !speculation->plan->force_threads))
         return false;
-    bool refused = is_constant(loop->companion);
+    bool refused = false;
     for (int i = 0, members[LARGEST_STEP]; i < nest->stores.count; i++) {
         struct store store = nest->stores.items[i];
         int step = access_step(store.offset, loop->variable, store.value->type);

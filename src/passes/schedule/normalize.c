@@ -59,8 +59,10 @@ static void split_loops(struct speculation *speculation, struct nest *nest) {
         struct expr *row = fresh_variable(split.rows), *column = fresh_variable(split.divisor);
         *nest = nest_replace(nest, loop.variable, expr_add(expr_multiply(row, split.divisor), column));
         remove_loop(pool, nest, at);
-        insert_loop(pool, nest, at, (struct loop){column, .ordered = loop.ordered});
-        insert_loop(pool, nest, at, (struct loop){row, .ordered = loop.ordered});
+        loop.variable = column;
+        insert_loop(pool, nest, at, loop);
+        loop.variable = row;
+        insert_loop(pool, nest, at, loop);
         splits++;
         at = -1;
     }
@@ -110,7 +112,8 @@ static void sort_loops(const struct speculation *speculation, struct nest *nest)
 /* Guesses the nest over one variable, and takes it if splitting that variable again gives back the nest. */
 static bool merge_pair(struct pool *pool, struct nest *nest, int at) {
     struct loop outer = nest->loops.items[at], inner = nest->loops.items[at + 1];
-    if (!can_reshape(nest, &outer) || !can_reshape(nest, &inner) || outer.ordered != inner.ordered)
+    if (!can_reshape(nest, &outer) || !can_reshape(nest, &inner) || outer.ordered != inner.ordered ||
+        outer.staged != inner.staged || outer.reads_ahead != inner.reads_ahead)
         return false;
     struct expr *columns = extent_of(inner.variable);
     struct expr *both = fresh_variable(expr_multiply(extent_of(outer.variable), columns));

@@ -61,4 +61,11 @@ struct expr *loop_steps(const struct loop *loop);
 void build_loops(struct speculation *speculation, struct kernel *kernel, struct block *block, const struct nest *nest,
                  const struct range *ranges, int lanes);
 
+/* stages.c */
+/* How many points of a nest its stage holds. */
+int64_t stage_points(const struct nest *nest);
+/* As build_loops, but all values go to the stage first. `tiles` bound the ranges; NULL stands for a whole loop. */
+void build_staged(struct speculation *speculation, struct kernel *kernel, struct block *block, const struct nest *nest,
+                  const struct range *ranges, struct expr *const *tiles);
+
 #endif

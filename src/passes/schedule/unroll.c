@@ -23,7 +23,7 @@ static struct nest write_out(const struct nest *nest, int at, struct expr *first
 }
 
 static bool can_write_out(const struct nest *nest, const struct loop *loop) {
-    return loop->walk == WALK_RANGE && !loop->ordered &&
+    return loop->walk == WALK_RANGE && !loop->ordered && (!nest->stage || loop->staged) &&
            !(nest->condition && expr_contains(nest->condition, loop->variable)) &&
            !(nest->owner && expr_contains(nest->owner, loop->variable));
 }

@@ -1,0 +1,154 @@
+/* A scatter of many elements into few. Its indices are cut into chunks, each of which has a table of its own, and the
+ * tables are then combined in order. The chunks depend on the sizes alone, so float sums do too. */
+#include "passes/lower/lowering.h"
+
+enum {
+    MOST_CHUNKS = 32,
+    CHUNK_POINTS = 1 << 15,
+    POINT_BYTES = 24, /* what scattering one element is worth in memory traffic */
+    TABLE_SHARE = 16, /* a chunk moves this many times the bytes of its table */
+    LONGEST_ROW = 4,  /* threads share longer rows by owning them */
+    TABLE_GAP = 128,  /* bytes, so that no two tables share a cache line */
+    STREAMS = 4,      /* a chunk takes its parts in turn, so that sorted indices do not wait on one element */
+};
+
+struct tables {
+    struct node *put;
+    enum op op; /* OP_NONE for a constant, whose tables mark where it goes */
+    int axis;
+    struct expr *chunks, *steps;
+    struct buffer *buffer;
+};
+
+/* The number of elements that one point of the indices stands for, or NULL if chunks would change the result. */
+static struct expr *row_length(const struct lowering *lowering, const struct node *put, const struct draft *plain) {
+    const struct nest *nest = &plain->nest;
+    struct exprs indices = put_index_shape(lowering->pool, put);
+    if (lowering->speculation->plan->device != LX_CPU || !nest->owner || is_complex(put->type))
+        return NULL;
+    int ordered = 0;
+    for (int i = 0; i < nest->loops.count; i++) {
+        if (nest->loops.items[i].walk != WALK_RANGE)
+            return NULL;
+        ordered += nest->loops.items[i].ordered;
+    }
+    for (int axis = 0; axis < indices.count; axis++)
+        ordered -= indices.items[axis]->high > 1;
+    for (int i = 0; i < plain->reads.count; i++)
+        if (plain->reads.items[i].buffer == nest->stores.items[0].buffer)
+            return NULL;
+    enum op op = put->op == OP_SUBTRACT ? OP_ADD : put->op;
+    bool commutes = op == OP_NONE ? !(nest->stores.items[0].value->uses & USES_VARIABLE)
+                                  : identity_of(lowering->pool, op, put->type) && !is_narrow_float(put->type);
+    if (ordered || !commutes)
+        return NULL;
+    return exprs_product(lowering->pool, exprs_slice(lowering->pool, put->frame, put->count - 2, put->frame.count));
+}
+
+/* An even number, which may be 0; or NULL where it is known to be. */
+static struct expr *count_chunks(struct lowering *lowering, const struct tables *tables, struct expr *row) {
+    struct pool *pool = lowering->pool;
+    const struct node *put = tables->put;
+    struct exprs indices = put_index_shape(pool, put);
+    struct expr *points = expr_multiply(exprs_product(pool, indices), row), *zero = expr_int(pool, 0);
+    struct expr *chunks =
+        expr_min(expr_quotient(indices.items[tables->axis], expr_int(pool, STREAMS)), expr_int(pool, MOST_CHUNKS));
+    if (lowering->speculation->plan->force_threads && !is_float(put->type))
+        return expr_min(chunks, expr_int(pool, 2));
+    if (speculate(lowering->speculation, expr_less(points, expr_int(pool, 2 * CHUNK_POINTS))) ||
+        speculate(lowering->speculation, expr_less(expr_int(pool, LONGEST_ROW), row)))
+        return NULL;
+    int size = tables->op == OP_NONE ? 1 : types[put->type].size;
+    struct expr *table = expr_offset(expr_scale(exprs_product(pool, put->frame), size), TABLE_GAP);
+    chunks = expr_min(chunks, expr_quotient(points, expr_int(pool, CHUNK_POINTS)));
+    chunks = expr_min(chunks, expr_quotient(expr_scale(points, POINT_BYTES), expr_scale(table, TABLE_SHARE)));
+    chunks = expr_scale(expr_quotient(expr_max(chunks, zero), expr_int(pool, 2)), 2);
+    chunks = expr_select(expr_less(expr_int(pool, LONGEST_ROW), row), zero, chunks);
+    return speculate(lowering->speculation, expr_equal(chunks, zero)) ? NULL : chunks;
+}
+
+static struct exprs table_place(struct pool *pool, const struct tables *tables, struct expr *chunk,
+                                struct exprs point) {
+    struct expr *place[] = {chunk, offset_of(pool, point, contiguous_strides(pool, tables->put->frame, 1))};
+    return exprs_slice(pool, (struct exprs){2, place}, 0, 2);
+}
+
+static struct expr *neutral(struct pool *pool, const struct tables *tables) {
+    return tables->op == OP_NONE ? expr_bool(pool, false) : neutral_element(pool, tables->op, tables->put->type);
+}
+
+static void clear_tables(struct lowering *lowering, struct tables *tables) {
+    struct pool *pool = lowering->pool;
+    struct expr *empty = neutral(pool, tables);
+    struct expr *shape[] = {tables->chunks,
+                            expr_offset(exprs_product(pool, tables->put->frame), TABLE_GAP / types[empty->type].size)};
+    tables->buffer = allocate(lowering, empty->type, (struct exprs){2, shape}, "a table for each chunk of a scatter");
+    struct draft draft = draft_create(lowering);
+    draft_store(&draft, tables->buffer, draft_loops(&draft, tables->buffer->shape), empty);
+    draft_launch(&draft, "clears the tables of a scatter");
+}
+
+/* Returns the value that is scattered. */
+static struct expr *fill_tables(struct lowering *lowering, const struct tables *tables) {
+    struct pool *pool = lowering->pool;
+    struct node *put = tables->put;
+    struct draft draft = draft_create(lowering);
+    struct exprs shape = put_index_shape(pool, put);
+    struct expr *chunk = draft_loops(&draft, (struct exprs){1, (struct expr *[]){tables->chunks}}).items[0], *value;
+    int first = draft.nest.loops.count;
+    shape = exprs_slice(pool, shape, 0, shape.count);
+    shape.items[tables->axis] = tables->steps;
+    struct exprs at = draft_loops(&draft, shape);
+    struct expr *stream = draft_loops(&draft, (struct exprs){1, (struct expr *[]){expr_int(pool, STREAMS)}}).items[0];
+    for (int i = first; i < draft.nest.loops.count; i++)
+        draft.nest.loops.items[i].ordered = true;
+    struct expr *part = expr_add(expr_scale(chunk, STREAMS), stream);
+    at.items[tables->axis] = expr_add(expr_multiply(part, tables->steps), at.items[tables->axis]);
+    struct exprs rest = draft_loops(&draft, exprs_slice(pool, put->frame, put->count - 2, put->frame.count));
+    struct exprs place = table_place(pool, tables, chunk, put_point(&draft, put, at, rest, &value));
+    struct expr *term = put->op == OP_SUBTRACT ? expr_apply(OP_NEGATE, put->type, value, NULL, NULL) : value;
+    draft_store(&draft, tables->buffer, place,
+                tables->op == OP_NONE
+                    ? expr_bool(pool, true)
+                    : expr_apply(tables->op, put->type, expr_load_at(pool, tables->buffer, place), term, NULL));
+
+    draft_launch(&draft, "scatters each chunk into its table");
+    return value;
+}
+
+static void combine_tables(struct lowering *lowering, const struct tables *tables, struct buffer *target,
+                           struct expr *value) {
+    struct pool *pool = lowering->pool;
+    struct draft draft = draft_create(lowering);
+    struct exprs point = draft_loops(&draft, tables->put->frame), coordinates = map_at(pool, tables->put->map, point);
+    struct expr *chunk = fresh_variable(tables->chunks), *zero = expr_int(pool, 0), *empty = neutral(pool, tables);
+    struct expr *total = expr_carried(pool, empty->type);
+    struct expr *entry = expr_load_at(pool, tables->buffer, table_place(pool, tables, chunk, point));
+    struct expr *step = expr_apply(tables->op == OP_NONE ? OP_OR : tables->op, empty->type, total, entry, NULL);
+    total = expr_reduce(ORDER_SEQUENTIAL, chunk, zero, tables->chunks, total, empty, step);
+    struct expr *old = expr_load_at(pool, target, coordinates);
+    draft_store(&draft, target, coordinates,
+                tables->op == OP_NONE ? expr_select(total, value, old)
+                                      : expr_apply(tables->op, old->type, old, total, NULL));
+    draft.nest.depth = tables->chunks;
+    draft.runs = expr_and(draft.runs, expr_less(zero, tables->chunks));
+    draft_launch(&draft, "combines the tables of a scatter");
+}
+
+struct expr *scatter_privately(struct lowering *lowering, struct node *put, const struct draft *plain, int *axis) {
+    struct expr *row = row_length(lowering, put, plain);
+    if (!row)
+        return NULL;
+    struct exprs indices = put_index_shape(lowering->pool, put);
+    struct tables tables = {put, .op = put->op == OP_SUBTRACT ? OP_ADD : put->op};
+    while (tables.axis < indices.count - 1 && indices.items[tables.axis]->high <= 1)
+        tables.axis++;
+    if (!indices.count || !(tables.chunks = count_chunks(lowering, &tables, row)))
+        return NULL;
+    tables.steps = expr_quotient(indices.items[tables.axis],
+                                 expr_scale(expr_max(tables.chunks, expr_int(lowering->pool, 1)), STREAMS));
+    clear_tables(lowering, &tables);
+    combine_tables(lowering, &tables, plain->nest.stores.items[0].buffer, fill_tables(lowering, &tables));
+    *axis = tables.axis;
+    return expr_scale(expr_multiply(tables.chunks, tables.steps), STREAMS);
+}
