@@ -98,6 +98,8 @@ bool proves_less_equal(struct expr *a, struct expr *b);
 struct expr *expr_exact_quotient(struct expr *a, struct expr *b);
 /* The s for which expr is s * variable plus something that does not mention it, or NULL. */
 struct expr *expr_slope(struct expr *expr, struct expr *variable);
+/* An i64 with its outermost wrapping sums and products joined to the polynomial. The two agree modulo 2^64. */
+struct expr *expr_unwrapped(struct expr *expr);
 /* Turns (x // n) * n + x % n back into x, wherever a sum has both. */
 struct expr *expr_recombine(struct expr *expr);
 

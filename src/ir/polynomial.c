@@ -116,3 +116,16 @@ struct expr *expr_slope(struct expr *expr, struct expr *variable) {
     }
     return slope;
 }
+
+static struct expr *join_polynomial(struct rewriter *rewriter, struct expr *expr) {
+    if (expr->op == OP_SUM || expr->op == OP_PRODUCT || expr->op == OP_SELECT)
+        return NULL;
+    if (expr->type != LX_I64 || (expr->op != OP_ADD && expr->op != OP_SUBTRACT && expr->op != OP_MULTIPLY))
+        return expr;
+    struct expr *a = expr_rewrite(rewriter, expr->operands[0]), *b = expr_rewrite(rewriter, expr->operands[1]);
+    return (expr->op == OP_ADD ? expr_add : expr->op == OP_SUBTRACT ? expr_subtract : expr_multiply)(a, b);
+}
+
+struct expr *expr_unwrapped(struct expr *expr) {
+    return expr_rewrite(&(struct rewriter){expr->pool, join_polynomial, NULL, {0}}, expr);
+}

@@ -284,3 +284,23 @@ def test_files_and_compiled_libraries(lazix_cli, tmp_path):
         assert r[2].tolist() == [[0, 0], [8, 9]]
         with pytest.raises(ValueError, match="'w'"):
             function(r, WEIGHTS[:2], 2)
+
+
+def spelled_runs(values, starts, lengths, total):
+    begins = np.cumsum(lengths) - lengths
+    return values[np.repeat(starts - begins, lengths) + np.arange(total[0])]
+
+
+def test_the_numpy_spelling_builds_no_index_array():
+    compiled, values = lazix.jit(spelled_runs), np.arange(100.0)
+    for starts, lengths, total in [
+        ([60, 0, 3, -50, -20], [40, 0, 17, 30, 35], 122),
+        ([7, 50, 9], [0, 1, 0], 45),  # one element, broadcast against the range
+        ([7, 50, 9], [20, 1, 0], 1),
+    ]:
+        arguments = values, np.array(starts), np.array(lengths), np.array([total])
+        np.testing.assert_array_equal(compiled(*arguments), spelled_runs(*arguments), strict=True)
+        assert "positions" not in compiled.explain(*arguments)
+    for start, index in (70, 100), (-101, -101), (2**63 - 5, 2**63 - 5):
+        with pytest.raises(IndexError, match=f"index {index} is out of bounds"):
+            compiled(values, np.array([start, 0]), np.array([40, 40]), np.array([80]))

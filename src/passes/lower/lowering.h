@@ -8,13 +8,15 @@
 /* What is known about one node. */
 struct state {
     LIST(struct node *) users;
-    const char *stored;    /* why it is computed into memory at its place in the graph; NULL if it is lazy */
-    struct expr *symbol;   /* for its value, if an expression mentions that */
-    int parameter;         /* the parameter that it is a version of, or -1 */
-    int walked;            /* the last walk over nodes that passed it */
-    struct buffer *buffer; /* where it lies now, or NULL */
-    struct bit_mask bits;  /* of a mask, once it has been counted */
-    struct node *count;    /* the node that counts it, if an expression mentions that */
+    const char *stored;       /* why it is computed into memory at its place in the graph; NULL if it is lazy */
+    struct expr *symbol;      /* for its value, if an expression mentions that */
+    int parameter;            /* the parameter that it is a version of, or -1 */
+    int walked;               /* the last walk over nodes that passed it */
+    struct buffer *buffer;    /* where it lies now, or NULL */
+    struct bit_mask bits;     /* of a mask, once it has been counted */
+    struct buffer *stretched; /* of segments: their ends, when broadcast to this size */
+    struct expr *stretched_to;
+    struct node *count; /* the node that counts it, if an expression mentions that */
 };
 
 /* An index check that has been reached, but has not run. */

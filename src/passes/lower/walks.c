@@ -87,42 +87,58 @@ static void store_positions(struct lowering *lowering, struct node *node) {
     state_of(lowering, node)->buffer = buffer;
 }
 
+/* The loop whose variable broadcasts to this coordinate of segments, which only the run can tell have one element. */
+static struct loop *stretching_loop(const struct draft *draft, const struct node *node, const struct expr *coordinate) {
+    struct pool *pool = draft->lowering->pool;
+    for (int i = 0; node->kind == NODE_SEGMENTS && !draft->conditional && i < draft->nest.loops.count; i++) {
+        struct expr *variable = draft->nest.loops.items[i].variable;
+        if (coordinate == broadcast_coordinates(pool, node, single(extent_of(variable)), single(variable)).items[0])
+            return &draft->nest.loops.items[i];
+    }
+    return NULL;
+}
+
+/* The ends of segments, with those of a lone element moved out to `extent`. */
+static struct buffer *stretched_ends(struct lowering *lowering, struct node *node, struct expr *extent) {
+    struct pool *pool = lowering->pool;
+    struct state *state = state_of(lowering, node);
+    if (state->stretched_to == extent)
+        return state->stretched;
+    struct node *source = node->operands[0];
+    struct buffer *ends = allocate(lowering, LX_I64, source->shape, "the ends of segments");
+    struct draft draft = draft_create(lowering);
+    struct exprs at = draft_loops(&draft, source->shape);
+    struct expr *end = element(&draft, source, at), *lone = expr_equal(node->shape.items[0], expr_int(pool, 1));
+    draft_store(&draft, ends, at, expr_select(expr_and(lone, expr_less(expr_int(pool, 0), end)), extent, end));
+    draft_launch(&draft, "broadcasts segments");
+    state->stretched_to = extent;
+    return state->stretched = ends;
+}
+
 struct expr *walked_element(struct draft *draft, struct node *node, struct expr *coordinate) {
     struct lowering *lowering = draft->lowering;
     struct node *source = node->operands[0];
     struct loop *loop = loop_of(draft, coordinate);
-    bool spans = loop && extent_of(coordinate) == node->shape.items[0] && !draft->nest.pinned;
-    if (spans && loop->walk != WALK_RANGE && *table_at(&draft->walked, coordinate) == source)
+    bool stretched = !loop && (loop = stretching_loop(draft, node, coordinate));
+    bool spans = loop && (stretched || extent_of(coordinate) == node->shape.items[0]) && !draft->nest.pinned;
+    const struct node *walked = stretched ? node : source;
+    if (spans && loop->walk != WALK_RANGE && *table_at(&draft->walked, loop->variable) == walked)
         return loop->companion;
     if (!spans || loop->walk != WALK_RANGE) {
         store_positions(lowering, node);
         return expr_checked(expr_load_at(lowering->pool, state_of(lowering, node)->buffer, single(coordinate)),
                             source->shape.items[0], false);
     }
-    *table_at(&draft->walked, coordinate) = source;
+    *table_at(&draft->walked, loop->variable) = (void *)walked;
     loop->walk = node->kind == NODE_NONZERO ? WALK_MASK : WALK_SEGMENTS;
     loop->companion = fresh_variable(source->shape.items[0]);
     if (node->kind == NODE_SEGMENTS) {
         if (!draft->trusting)
             run_checks_before(lowering, node);
-        loop->ends = materialize(lowering, source, "the ends of segments");
+        loop->ends = stretched ? stretched_ends(lowering, node, extent_of(loop->variable))
+                               : materialize(lowering, source, "the ends of segments");
     }
     return loop->companion;
-}
-
-static struct expr *join_polynomial(struct rewriter *rewriter, struct expr *expr) {
-    if (expr->op == OP_SUM || expr->op == OP_PRODUCT || expr->op == OP_SELECT)
-        return NULL;
-    if (expr->type != LX_I64 || (expr->op != OP_ADD && expr->op != OP_SUBTRACT && expr->op != OP_MULTIPLY))
-        return expr;
-    struct expr *a = expr_rewrite(rewriter, expr->operands[0]), *b = expr_rewrite(rewriter, expr->operands[1]);
-    return (expr->op == OP_ADD ? expr_add : expr->op == OP_SUBTRACT ? expr_subtract : expr_multiply)(a, b);
-}
-
-/* As a polynomial, its slope along a segment can be seen. */
-struct expr *exact_index(struct draft *draft, struct node *index, struct exprs coordinates) {
-    struct rewriter rewriter = {draft->lowering->pool, join_polynomial, NULL, {0}};
-    return expr_rewrite(&rewriter, expr_cast(element(draft, index, coordinates), LX_I64));
 }
 
 struct buffer *lower_segment_scan(struct lowering *lowering, struct node *scan) {
@@ -149,4 +165,8 @@ struct buffer *lower_segment_scan(struct lowering *lowering, struct node *scan) 
     draft_store(&draft, buffer, at, expr_if(expr_less(place, expr_int(pool, 1)), value, running));
     draft_launch(&draft, "scans segments");
     return buffer;
+}
+
+struct expr *exact_index(struct draft *draft, struct node *index, struct exprs coordinates) {
+    return expr_unwrapped(expr_cast(element(draft, index, coordinates), LX_I64));
 }

@@ -98,12 +98,23 @@ static void build_range(struct builder *builder, struct block *block, const stru
     struct cut cut = {.nest = nest, .depth = depth};
     if (!nest->exact && builder->cuts < MOST_CUTS)
         exprs_visit(pool, nest_exprs(pool, nest), find_cut, &cut);
+    if (!cut.part && whole && (cut.part = find_loaded_length(nest, depth)))
+        cut.place = cut.part->operands[1], cut.before = expr_bool(pool, true), cut.after = expr_bool(pool, false);
     if (cut.part && !(nest->pinned && depth == nest->loops.count - 1 && loop->ordered)) {
         builder->cuts++;
         struct nest before = nest_replace(nest, cut.part, cut.before), after = nest_replace(nest, cut.part, cut.after);
         build_range(builder, block, &before, depth, (struct range){range.begin, expr_min(range.end, cut.place)}, false);
         build_range(builder, block, &after, depth, (struct range){expr_max(range.begin, cut.place), range.end}, false);
         return;
+    }
+    struct run run = builder->cuts < MOST_CUTS ? find_run(nest, depth, range) : (struct run){0};
+    if (run.applies) {
+        struct statement branch = {STATEMENT_IF, .value = run.applies};
+        builder->cuts++;
+        if (run.nest.stores.count || run.nest.checks.count)
+            build_range(builder, &block_add(pool, block, branch)->body, &run.nest, depth, range, false);
+        branch.value = expr_not(run.applies);
+        block = &block_add(pool, block, branch)->body;
     }
     struct statement model = {STATEMENT_LOOP, loop->variable, .begin = range.begin, .end = range.end, .lanes = 1};
     model.may_be_empty = !whole;

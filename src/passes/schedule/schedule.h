@@ -54,6 +54,16 @@ struct range {
     struct expr *begin, *end;
 };
 
+/* runs.c, for the loop at `depth`, once those outside it are open. */
+/* The test `variable < length` of a branch that each point meets, or NULL. */
+struct expr *find_loaded_length(const struct nest *nest, int depth);
+/* A nest in which an index steps by one and has no check, and the condition for using it over the range, or NULL. */
+struct run {
+    struct expr *applies;
+    struct nest nest;
+};
+struct run find_run(const struct nest *nest, int depth, struct range range);
+
 /* The number of steps, or of words, in all of a loop. */
 struct expr *loop_steps(const struct loop *loop);
 
