@@ -73,6 +73,15 @@ static struct expr *gathered_at(lx_graph *builder, struct node *node, struct exp
     return element_at(builder, source, (struct exprs){1, &position}, depth + 1);
 }
 
+/* mask.sum() is the size of x[mask]. */
+static bool counts_a_mask(const struct node *node) {
+    if (node->kind != NODE_REDUCE || node->op != OP_ADD || node->type != LX_I64)
+        return false;
+    const struct node *terms = node->operands[0];
+    return terms->kind == NODE_APPLY && terms->op == OP_CAST && terms->operands[0]->type == LX_BOOL &&
+           terms->shape.count == 1 && !node->shape.count && exprs_equal(terms->shape, terms->operands[0]->shape);
+}
+
 static struct expr *find_element(lx_graph *builder, struct node *node, struct exprs coordinates, int depth) {
     if (node->kind == NODE_INDEX)
         return expr_at(node->expr, coordinates);
@@ -84,6 +93,8 @@ static struct expr *find_element(lx_graph *builder, struct node *node, struct ex
         return expr_not(equals(expr_cast(parameter_bits(builder, node), LX_I64), 0));
     if (node->kind == NODE_VIEW)
         return element_at(builder, node->operands[0], map_at(builder->pool, node->map, coordinates), depth + 1);
+    if (counts_a_mask(node))
+        return graph_nonzero(builder->graph, node->operands[0]->operands[0])->shape.items[0];
     if (node->kind == NODE_GATHER)
         return gathered_at(builder, node, coordinates, depth);
     if (node->kind == NODE_PIECEWISE) {

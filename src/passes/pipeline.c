@@ -6,12 +6,14 @@
 #include "passes/fold_constants.h"
 #include "passes/forward_overwrites.h"
 #include "passes/limit_sorts.h"
+#include "passes/recover_slices.h"
 #include "passes/remove_dead_nodes.h"
 #include "passes/remove_dead_stores.h"
 #include "passes/remove_idle_stores.h"
 #include "passes/separate_arguments.h"
 #include "passes/separate_copies.h"
 #include "passes/simplify_views.h"
+#include "passes/store_before_transposing.h"
 
 enum occasion { ALWAYS = 0, WHEN_OPTIMIZING = 1, WITHOUT_OVERLAP = 2 };
 
@@ -24,6 +26,8 @@ static const struct pass {
     {"elide-write-backs", elide_write_backs, ALWAYS},
     {"simplify-views", simplify_views, WHEN_OPTIMIZING},
     {"fold-constants", fold_constants, WHEN_OPTIMIZING},
+    {"recover-slices", recover_slices, WHEN_OPTIMIZING | WITHOUT_OVERLAP},
+    {"store-before-transposing", store_before_transposing, WHEN_OPTIMIZING | WITHOUT_OVERLAP},
     {"remove-idle-stores", remove_idle_stores, WHEN_OPTIMIZING},
     {"elide-copy-backs", elide_copy_backs, WHEN_OPTIMIZING | WITHOUT_OVERLAP},
     {"remove-dead-stores", remove_dead_stores, WHEN_OPTIMIZING},

@@ -2,13 +2,20 @@
 
 #include "ir/rebuild.h"
 
+static struct node *through_view(struct graph *graph, struct table *overwritten, struct node *source,
+                                 struct exprs *map) {
+    if (!is_view(source) || *table_at(overwritten, source->operands[0]))
+        return source;
+    *map = map_at(graph->pool, view_map(graph, source), *map);
+    return source->operands[0];
+}
+
 static struct node *simplify_view(struct graph *graph, struct table *overwritten, struct node model) {
     struct node *source = model.operands[0];
     struct exprs map = view_map(graph, &model);
-    if (is_view(source) && !*table_at(overwritten, source->operands[0])) {
-        map = map_at(graph->pool, view_map(graph, source), map);
-        source = source->operands[0];
-    }
+    source = through_view(graph, overwritten, source, &map);
+    for (struct expr *first; source->kind == NODE_PIECEWISE && is_constant(first = expr_at(source->expr, map));)
+        source = through_view(graph, overwritten, source->operands[!first->value], &map);
     if (is_identity(graph->pool, model.shape, map, source->shape))
         return source;
     if (source->kind == NODE_INDEX)

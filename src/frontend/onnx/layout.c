@@ -53,10 +53,11 @@ static lx_value *range(struct importer *importer) {
     for (int i = 0; i < 3; i++)
         bounds[i] = cast_to(importer, scalar_of(importer, input(importer, i)), wide);
     require(importer, NUMPY("np.not_equal", bounds[2], INT(0)), "the step of a range must not be zero");
-    lx_value *span = NUMPY("np.subtract", bounds[1], bounds[0]);
-    lx_value *steps = is_integer(type)
-                          ? NUMPY("np.negative", NUMPY("np.floor_divide", NUMPY("np.negative", span), bounds[2]))
-                          : NUMPY("np.ceil", NUMPY("np.divide", span, bounds[2]));
+    if (is_integer(type))
+        return cast_to(importer,
+                       NUMPY("np.arange", NUMPY("int", bounds[0]), NUMPY("int", bounds[1]), NUMPY("int", bounds[2])),
+                       type);
+    lx_value *steps = NUMPY("np.ceil", NUMPY("np.divide", NUMPY("np.subtract", bounds[1], bounds[0]), bounds[2]));
     lx_value *counter = NUMPY("np.arange", NUMPY("int", cast_to(importer, steps, LX_I64)));
     lx_value *offsets = NUMPY("np.multiply", cast_to(importer, counter, wide), bounds[2]);
     return cast_to(importer, NUMPY("np.add", bounds[0], offsets), type);

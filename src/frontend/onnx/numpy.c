@@ -138,14 +138,12 @@ int64_t settled(struct importer *importer, lx_value *number) {
 }
 
 lx_value *either(struct importer *importer, lx_value *condition, lx_value *a, lx_value *b) {
-    lx_value *difference = NUMPY("operator.sub", a, b);
-    int64_t constant = 0;
     bool holds = false;
-    if (lx_value_constant(difference, &constant) && constant == 0)
+    if (lx_value_constant(NUMPY("operator.eq", a, b), &holds) && holds)
         return b;
     if (is_decided(importer, condition, &holds))
         return holds ? a : b;
-    return NUMPY("operator.add", b, NUMPY("operator.mul", condition, difference));
+    return NUMPY("int", NUMPY("np.where", condition, a, b));
 }
 
 void require(struct importer *importer, lx_value *condition, const char *message) {
