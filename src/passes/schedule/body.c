@@ -2,13 +2,20 @@
  * the loop is cut there, so that each part runs without it. */
 #include "passes/schedule/schedule.h"
 
-enum { MOST_CUTS = 24 };
+enum {
+    MOST_CUTS = 24,
+    WRITTEN_OUT_STEPS = 4,
+    COMPRESSED_LANES = 8,
+    SPARSE_BITS = 8, /* a word with fewer is walked bit by bit */
+};
 
 struct builder {
     struct speculation *speculation;
     struct pool *pool;
     const struct range *ranges;
     int lanes, cuts;
+    int open_lanes; /* of the innermost loop */
+    bool shares;    /* the condition says which thread owns a point */
 };
 
 struct binding {
@@ -91,12 +98,23 @@ static void build_range(struct builder *builder, struct block *block, const stru
     struct cut cut = {.nest = nest, .depth = depth};
     if (!nest->exact && builder->cuts < MOST_CUTS)
         exprs_visit(pool, nest_exprs(pool, nest), find_cut, &cut);
+    if (!cut.part && whole && (cut.part = find_loaded_length(nest, depth)))
+        cut.place = cut.part->operands[1], cut.before = expr_bool(pool, true), cut.after = expr_bool(pool, false);
     if (cut.part && !(nest->pinned && depth == nest->loops.count - 1 && loop->ordered)) {
         builder->cuts++;
         struct nest before = nest_replace(nest, cut.part, cut.before), after = nest_replace(nest, cut.part, cut.after);
         build_range(builder, block, &before, depth, (struct range){range.begin, expr_min(range.end, cut.place)}, false);
         build_range(builder, block, &after, depth, (struct range){expr_max(range.begin, cut.place), range.end}, false);
         return;
+    }
+    struct run run = builder->cuts < MOST_CUTS ? find_run(nest, depth, range) : (struct run){0};
+    if (run.applies) {
+        struct statement branch = {STATEMENT_IF, .value = run.applies};
+        builder->cuts++;
+        if (run.nest.stores.count || run.nest.checks.count)
+            build_range(builder, &block_add(pool, block, branch)->body, &run.nest, depth, range, false);
+        branch.value = expr_not(run.applies);
+        block = &block_add(pool, block, branch)->body;
     }
     struct statement model = {STATEMENT_LOOP, loop->variable, .begin = range.begin, .end = range.end, .lanes = 1};
     model.may_be_empty = !whole;
@@ -111,10 +129,16 @@ static void build_range(struct builder *builder, struct block *block, const stru
         model.floor = whole ? expr_int(pool, 0) : range.begin;
         model.long_enough = whole && speculate(builder->speculation, expr_less_equal(lanes, extent_of(loop->variable)));
         /* Only within a unit can a stretch be repeated safely when a later store may replace it. */
+        bool confined = nest->stage;
         for (int i = 0; i < depth; i++)
-            if (nest->loops.items[i].ordered && !is_value(range.begin, 0))
-                model.floor = range.begin, model.long_enough = false;
+            confined |= nest->loops.items[i].ordered;
+        if (confined && !is_value(range.begin, 0))
+            model.floor = range.begin, model.long_enough = false;
     }
+    model.written_out = whole && loop->ordered && model.lanes == 1 && !nest->exact && !nest->pinned && depth &&
+                        depth == nest->loops.count - 1 && is_constant(range.end) &&
+                        range.end->value <= WRITTEN_OUT_STEPS;
+    builder->open_lanes = model.lanes;
     build_level(builder, &block_add(pool, block, model)->body, nest, depth + 1);
 }
 
@@ -131,7 +155,39 @@ static void build_mask_walk(struct builder *builder, struct block *block, const 
     struct statement words = {STATEMENT_LOOP, place, .begin = range.begin, .end = range.end, .lanes = 1};
     struct statement bits = {STATEMENT_BITS, loop->variable, loop->companion, word, .end = expr_scale(place, 64)};
     bits.begin = expr_subtract(load_item(loop->mask.ends, place), count);
-    build_level(builder, &block_add(pool, &block_add(pool, block, words)->body, bits)->body, nest, depth + 1);
+    block = &block_add(pool, block, words)->body;
+    builder->open_lanes = 1;
+    if (depth == nest->loops.count - 1 && can_compress(builder->speculation, nest)) {
+        /* What a vector spoils past its chosen lanes must be this unit's to store later. That rules out a last word
+         * too, whose vectors could read past the end. */
+        struct expr *spoiled = expr_offset(load_item(loop->mask.ends, place), COMPRESSED_LANES);
+        struct expr *dense = expr_and(expr_less_equal(expr_int(pool, SPARSE_BITS), count),
+                                      expr_less_equal(spoiled, load_item(loop->mask.ends, expr_offset(range.end, -1))));
+        struct statement vectors = bits,
+                         *branch = block_add(pool, block, (struct statement){STATEMENT_IF, .value = dense});
+        vectors.lanes = COMPRESSED_LANES;
+        build_level(builder, &block_add(pool, &branch->body, vectors)->body, nest, depth + 1);
+        block = &block_add(pool, block, (struct statement){STATEMENT_IF, .value = expr_not(dense)})->body;
+    }
+    build_level(builder, &block_add(pool, block, bits)->body, nest, depth + 1);
+}
+
+/* A thread finds the steps that it owns a word at a time, with vectors, and so meets no branch that goes both ways. */
+static void build_owned_steps(struct builder *builder, struct block *block, const struct nest *nest, int depth) {
+    struct pool *pool = builder->pool;
+    struct expr *variable = nest->loops.items[depth].variable, *extent = extent_of(variable), *zero = expr_int(pool, 0);
+    struct expr *place = fresh_index(pool), *begin = expr_scale(place, 64), *own = fresh_variable(extent);
+    struct expr *owned = expr_replace(nest->condition, variable, own), *word = expr_carried(pool, LX_U64);
+    struct statement words = {STATEMENT_LOOP, place, .begin = zero, .lanes = 1};
+    words.end = expr_quotient(expr_offset(extent, 63), expr_int(pool, 64));
+    block = &block_add(pool, block, words)->body;
+    owned = expr_pack(own, begin, expr_min(expr_offset(begin, 64), extent), owned);
+    block_add(pool, block, (struct statement){STATEMENT_LET, word, .value = owned});
+    struct statement bits = {STATEMENT_BITS, zero, variable, word, zero, .end = begin};
+    struct nest rest = *nest;
+    rest.condition = NULL;
+
+    build_level(builder, &block_add(pool, block, bits)->body, &rest, depth + 1);
 }
 
 static struct expr *segment_of(const struct buffer *ends, struct expr *element) {
@@ -155,9 +211,12 @@ static void build_segment_walk(struct builder *builder, struct block *block, con
 }
 
 static void add_stores(struct builder *builder, struct block *block, const struct nest *nest) {
+    /* A few steps on may be out of range past a cut, or be for another thread. */
+    bool hints = !nest->exact && !builder->cuts && !builder->shares;
+    struct nest hinted = hints ? prefetch_ahead(builder->speculation, nest, builder->open_lanes) : *nest;
     struct statement model = {STATEMENT_STORE, .value = nest->condition};
-    model.stores.count = nest->stores.count;
-    model.stores.items = nest->stores.items;
+    model.stores.count = hinted.stores.count;
+    model.stores.items = hinted.stores.items;
     if (model.stores.count)
         block_add(builder->pool, block, model);
 }
@@ -195,11 +254,16 @@ static void build_level(struct builder *builder, struct block *block, const stru
         build_mask_walk(builder, block, &rest, depth);
     else if (loop->walk == WALK_SEGMENTS)
         build_segment_walk(builder, block, &rest, depth);
+    else if (builder->shares && rest.condition && is_bound(&rest, depth + 1, rest.condition) &&
+             (depth < rest.loops.count - 1 || rest.stores.count > 1 || !rest.speculable))
+        build_owned_steps(builder, block, &rest, depth);
     else
         build_range(builder, block, &rest, depth, builder->ranges[depth], true);
 }
 
-void build_loops(struct speculation *speculation, struct block *block, const struct nest *nest,
+void build_loops(struct speculation *speculation, struct kernel *kernel, struct block *block, const struct nest *nest,
                  const struct range *ranges, int lanes) {
-    build_level(&(struct builder){speculation, speculation->graph->pool, ranges, lanes, 0}, block, nest, 0);
+    struct builder builder = {speculation, speculation->graph->pool, ranges, lanes,
+                              .shares = kernel->spread == SPREAD_SHARES};
+    build_level(&builder, block, nest, 0);
 }

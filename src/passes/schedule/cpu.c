@@ -90,7 +90,10 @@ static void spread_units(struct speculation *speculation, struct kernel *kernel,
     }
     kernel->spread = SPREAD_UNITS;
     kernel->units = tiling.units;
-    build_loops(speculation, block, nest, ranges, lanes);
+    if (nest->stage)
+        build_staged(speculation, kernel, block, nest, ranges, tiling.tiles);
+    else
+        build_loops(speculation, kernel, block, nest, ranges, lanes);
 }
 
 static bool owner_pays(const struct speculation *speculation, const struct nest *nest) {
@@ -110,7 +113,32 @@ static void spread_shares(struct speculation *speculation, struct kernel *kernel
     nest.condition = nest.condition ? expr_and(nest.condition, owned) : owned;
     kernel->spread = SPREAD_SHARES;
     kernel->units = at_least_one(nest.owner_size); /* with no owner at all, the indices must still be checked */
-    build_loops(speculation, &kernel->body, &nest, whole_ranges(speculation->graph->pool, &nest), 0);
+    build_loops(speculation, kernel, &kernel->body, &nest, whole_ranges(speculation->graph->pool, &nest), 0);
+}
+
+/* A unit takes as much as its stage holds. */
+static void spread_stages(struct speculation *speculation, struct kernel *kernel, const struct nest *nest) {
+    struct pool *pool = speculation->graph->pool;
+    struct tiling tiling = {NEW(pool->arena, struct expr *, nest->loops.count), expr_int(pool, 1)};
+    struct expr *room = expr_int(pool, stage_points(nest));
+    bool divisible = false;
+    for (int at = 0; at < nest->loops.count; at++)
+        if (nest->loops.items[at].staged)
+            room = expr_quotient(room, loop_steps(&nest->loops.items[at]));
+    for (int at = nest->loops.count - 1; at >= 0; at--) {
+        struct expr *steps = loop_steps(&nest->loops.items[at]);
+        if (nest->loops.items[at].staged)
+            continue;
+        tiling.tiles[at] =
+            at_least_one(expr_min(steps, speculation->plan->force_threads ? expr_min(room, expr_int(pool, 19)) : room));
+        tiling.units = expr_multiply(tiling.units, ceiling(steps, tiling.tiles[at]));
+        room = expr_quotient(room, tiling.tiles[at]);
+        divisible = true;
+    }
+    if (divisible)
+        spread_units(speculation, kernel, nest, tiling, 0);
+    else
+        build_staged(speculation, kernel, &kernel->body, nest, whole_ranges(pool, nest), tiling.tiles);
 }
 
 void schedule_for_cpu(struct speculation *speculation, struct kernel *kernel) {
@@ -118,7 +146,9 @@ void schedule_for_cpu(struct speculation *speculation, struct kernel *kernel) {
     struct nest nest = kernel->nest;
     int lanes = 0;
     if (!nest.exact) {
-        nest = unroll_tiny_loops(normalize_nest(speculation, nest));
+        nest = unroll_tiny_loops(assume_tiny_extent(speculation, normalize_nest(speculation, nest)));
+        block_short_reductions(speculation, &nest);
+        use_tables(speculation, &nest);
         lanes = block_transposition(speculation, &nest);
     }
     struct expr *point = expr_scale(at_least_one(nest.depth), point_cost(pool, &nest));
@@ -127,6 +157,10 @@ void schedule_for_cpu(struct speculation *speculation, struct kernel *kernel) {
         kernel->work = expr_multiply(kernel->work, extent_of(nest.loops.items[at].variable));
     kernel->first = fresh_index(pool);
     kernel->last = fresh_index(pool);
+    for (int at = 0; at < nest.loops.count; at++)
+        if (nest.loops.items[at].staged)
+            return spread_stages(speculation, kernel, &nest);
+    nest.stage = NULL; /* its loops have been written out, and a store computes all its values first */
     struct tiling tiling = choose_tiles(speculation, &nest, point, lanes != 0);
     bool forced = speculation->plan->force_threads, divisible = !is_value(tiling.units, 1) || nest.owner;
     bool small = !divisible || nest.exact || !nest.loops.count ||
@@ -137,5 +171,5 @@ void schedule_for_cpu(struct speculation *speculation, struct kernel *kernel) {
     else if (!small && !is_value(tiling.units, 1))
         spread_units(speculation, kernel, &nest, tiling, lanes);
     else
-        build_loops(speculation, &kernel->body, &nest, whole_ranges(pool, &nest), lanes);
+        build_loops(speculation, kernel, &kernel->body, &nest, whole_ranges(pool, &nest), lanes);
 }

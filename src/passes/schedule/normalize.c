@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_LOOPS = 3 * LX_MAX_RANK };
+enum { MOST_LOOPS = 3 * LX_MAX_RANK, MANY_ROWS = 256 };
 
 void remove_loop(struct pool *pool, struct nest *nest, int at) {
     struct nest old = *nest;
@@ -59,8 +59,10 @@ static void split_loops(struct speculation *speculation, struct nest *nest) {
         struct expr *row = fresh_variable(split.rows), *column = fresh_variable(split.divisor);
         *nest = nest_replace(nest, loop.variable, expr_add(expr_multiply(row, split.divisor), column));
         remove_loop(pool, nest, at);
-        insert_loop(pool, nest, at, (struct loop){column, .ordered = loop.ordered});
-        insert_loop(pool, nest, at, (struct loop){row, .ordered = loop.ordered});
+        loop.variable = column;
+        insert_loop(pool, nest, at, loop);
+        loop.variable = row;
+        insert_loop(pool, nest, at, loop);
         splits++;
         at = -1;
     }
@@ -110,7 +112,8 @@ static void sort_loops(const struct speculation *speculation, struct nest *nest)
 /* Guesses the nest over one variable, and takes it if splitting that variable again gives back the nest. */
 static bool merge_pair(struct pool *pool, struct nest *nest, int at) {
     struct loop outer = nest->loops.items[at], inner = nest->loops.items[at + 1];
-    if (!can_reshape(nest, &outer) || !can_reshape(nest, &inner) || outer.ordered != inner.ordered)
+    if (!can_reshape(nest, &outer) || !can_reshape(nest, &inner) || outer.ordered != inner.ordered ||
+        outer.staged != inner.staged || outer.reads_ahead != inner.reads_ahead)
         return false;
     struct expr *columns = extent_of(inner.variable);
     struct expr *both = fresh_variable(expr_multiply(extent_of(outer.variable), columns));
@@ -133,5 +136,23 @@ struct nest normalize_nest(struct speculation *speculation, struct nest nest) {
     sort_loops(speculation, &nest);
     for (int at = nest.loops.count - 2; at >= 0; at--)
         merge_pair(pool, &nest, at);
+    return nest;
+}
+
+struct nest assume_tiny_extent(struct speculation *speculation, struct nest nest) {
+    if (nest.loops.count < 2)
+        return nest;
+    struct expr *size = extent_of(nest.loops.items[nest.loops.count - 1].variable);
+    struct expr *tiny = expr_int(size->pool, estimate(speculation, size));
+    int64_t rows = estimate(speculation, extent_of(nest.loops.items[nest.loops.count - 2].variable));
+    if (size->op != OP_SYMBOL || tiny->value < 2 || tiny->value > LARGEST_STEP || rows < MANY_ROWS ||
+        !speculate(speculation, expr_equal(size, tiny)))
+        return nest;
+    nest = nest_replace(&nest, size, tiny);
+    for (int i = 0; i < nest.loops.count; i++) {
+        struct loop *loop = &nest.loops.items[i];
+        loop->variable = expr_replace(loop->variable, size, tiny);
+        loop->companion = loop->companion ? expr_replace(loop->companion, size, tiny) : NULL;
+    }
     return nest;
 }
