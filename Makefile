@@ -12,7 +12,7 @@ with_lazix := LAZIX_BUILD=$(abspath $(BUILD)) PYTHONPATH=$(abspath $(BUILD))/pyt
 sanitized := $(BUILD)/sanitized
 c_files = $(shell find $(wildcard include src tests bench examples python) -name '*.[ch]')
 
-.PHONY: all install demo refresh bench bench-c bench-frameworks test test-python test-torch test-sanitized fuzz python lint format clean
+.PHONY: all install demo refresh bench bench-c bench-frameworks test test-python test-torch test-wheel test-differential test-sanitized fuzz python lint format clean
 
 all:
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
@@ -38,12 +38,20 @@ python:
 	$(MAKE) all CMAKE_FLAGS="-DLAZIX_PYTHON=ON -DPython_EXECUTABLE=$(python) $(CMAKE_FLAGS)"
 
 test-python:
-	$(with_lazix) $(python) -m pytest -q -n $(JOBS) --durations 5 tests --ignore tests/pytorch
+	$(with_lazix) $(python) -m pytest -q -n $(JOBS) --durations 5 tests --ignore tests/pytorch --ignore tests/wheel
 
 # The PyTorch back end. Its packages take gigabytes, so `test` leaves it out.
 test-torch: python
 	@$(MAKE) $(VENV)/tests/pytorch.installed
 	$(with_lazix) $(python) -m pytest -q -n $(JOBS) tests/pytorch
+
+# Builds a wheel, and uses it in a new environment. That compiles everything again, so `test` leaves it out.
+test-wheel: python
+	$(python) -m pytest -q tests/wheel
+
+# Random programs against NumPy: many more than `test` tries.
+test-differential: python
+	$(with_lazix) $(python) tests/differential/run.py --programs 20000
 
 # Rewrites the expected part of each test in tests/text, for review with git diff.
 refresh: python

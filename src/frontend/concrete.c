@@ -205,6 +205,38 @@ static struct node *fold_argument(lx_graph *builder, struct node *parameter) {
     return graph_constant(builder->graph, parameter->type, NO_AXES, &bits);
 }
 
+static struct expr *within(lx_graph *builder, struct expr *bits, int64_t start, int64_t low, int64_t high) {
+    if (high < 0 || high < low)
+        return expr_bool(builder->pool, false);
+    return expr_and(expr_less_equal(fixed(builder, start + (low < 0 ? 0 : low)), bits),
+                    expr_less_equal(bits, fixed(builder, start + high)));
+}
+
+/* A float argument's comparison with a constant, as a test of its bits, so that a branch on it serves other floats
+ * too. NULL for any other node. Floats are in the order of their magnitudes' bits, negated for negative floats. */
+static struct expr *float_comparison(lx_graph *builder, const struct node *node) {
+    static const int64_t infinity = 0x7ff0000000000000;
+    bool compares = node->op == OP_EQUAL || node->op == OP_LESS || node->op == OP_LESS_EQUAL;
+    if (node->kind != NODE_APPLY || !compares || node->operands[0]->type != LX_F64)
+        return NULL;
+    bool reversed = node->operands[0]->kind == NODE_CONSTANT;
+    const struct node *argument = node->operands[reversed], *constant = node->operands[!reversed];
+    if (!is_python_argument(argument) || constant->kind != NODE_CONSTANT)
+        return NULL;
+    int64_t place;
+    memcpy(&place, constant->data, sizeof place);
+    if ((place & INT64_MAX) > infinity)
+        return expr_bool(builder->pool, false);
+    place = place < 0 ? -(place & INT64_MAX) : place;
+    int64_t gap = node->op == OP_LESS, low = -infinity, high = infinity;
+    if (reversed || node->op == OP_EQUAL)
+        low = place + gap;
+    if (!reversed || node->op == OP_EQUAL)
+        high = place - gap;
+    struct expr *bits = parameter_bits(builder, argument);
+    return expr_or(within(builder, bits, 0, low, high), within(builder, bits, INT64_MIN, -high, -low));
+}
+
 /* The constant that a rank-0 node is, for arguments whose numbers are the examples'. */
 static struct node *fold_node(struct folder *folder, struct node *node) {
     lx_graph *builder = folder->builder;
@@ -214,6 +246,7 @@ static struct node *fold_node(struct folder *folder, struct node *node) {
     if (++folder->depth > MAX_DEPTH)
         fail(LX_UNSUPPORTED, "a number that decides what is compiled may take at most %d steps to compute", MAX_DEPTH);
     struct expr *expr = node->type == LX_I64 || node->type == LX_BOOL ? element_at(builder, node, NO_AXES, 0) : NULL;
+    expr = expr ? expr : float_comparison(builder, node);
     if (expr && !(expr->op == OP_SYMBOL && expr->uses & USES_DATA && expr->symbol.number == node->id)) {
         int64_t number = fold_expr(folder, expr);
         *known = contents(node->type == LX_BOOL ? make_bool(builder, number) : make_int(builder, number));

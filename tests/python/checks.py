@@ -24,7 +24,7 @@ def assert_same(got, want):
     elif isinstance(want, np.ndarray | np.generic):
         np.testing.assert_array_equal(got, want, strict=True)
     else:
-        assert got == want
+        assert got == want or (got != got and want != want)
 
 
 def agree(function, *args, **kwargs):

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import operator
 import random
 import time
 import types
@@ -81,6 +82,29 @@ def test_numbers_are_run_time_values():
     for n in range(12):
         agree(compiled, ramp(10), n, n / 3)
     assert compiled.versions == 1
+
+
+@pytest.mark.parametrize("comparison", [operator.lt, operator.le, operator.eq, operator.ne, operator.ge, operator.gt])
+def test_a_branch_on_a_float_compiles_once_for_each_side(comparison):
+    numbers = [
+        0.0,
+        -0.0,
+        5e-324,
+        -5e-324,
+        1.5,
+        -1.5,
+        1.5000000000000002,
+        -2.0,
+        math.inf,
+        -math.inf,
+        math.nan,
+        -math.nan,
+    ]
+    for limit in (0.0, 1.5, -1.5, -math.inf, math.nan):
+        compiled = lazix.jit(lambda number, limit=limit: "yes" if comparison(number, limit) else "no")
+        for number in numbers:
+            agree(compiled, number)
+        assert compiled.versions <= 2
 
 
 def test_random_sizes_share_a_few_versions():
