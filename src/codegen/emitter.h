@@ -40,7 +40,8 @@ struct vector {
     struct expr *count;
 };
 
-/* What a kernel takes from the host: the value of a symbol (on a GPU, of any expression), or the address of a buffer.
+/* What a kernel takes from the host: the value of a symbol or of an expression over symbols, or the address of a
+ * buffer.
  */
 struct capture {
     struct expr *symbol;

@@ -165,6 +165,10 @@ static struct value compute(struct emitter *emitter, struct expr *expr, int lane
     struct value special = on_gpu(emitter) ? emit_gpu_value(emitter, expr) : (struct value){0};
     if (special.llvm)
         return special;
+    /* The host divides sizes once, and has mostly done so already to count the units. */
+    if (emitter->kernel && expr->type == LX_I64 &&
+        (expr->uses & (USES_DIVISION | USES_VARIABLE | USES_LOAD)) == USES_DIVISION)
+        return emitter->symbol(emitter, expr);
     switch (expr->op) {
     case OP_CONSTANT: return emit_constant(emitter, expr);
     case OP_SYMBOL: return emitter->symbol(emitter, expr);

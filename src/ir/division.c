@@ -165,7 +165,8 @@ static int dividing_terms(struct expr *expr) {
     for (int i = 0; i < sum.count; i++) {
         struct exprs factors = as_factors(&sum.terms[i]);
         for (int j = 0; j < factors.count; j++)
-            count += (factors.items[j]->uses & USES_DIVISION) && (factors.items[j]->uses & (USES_VARIABLE | USES_LOAD));
+            count += factors.items[j]->op != OP_VARIABLE && (factors.items[j]->uses & USES_DIVISION) &&
+                     (factors.items[j]->uses & (USES_VARIABLE | USES_LOAD));
     }
     return count;
 }
