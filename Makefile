@@ -45,9 +45,10 @@ test-torch: python
 	@$(MAKE) $(VENV)/tests/pytorch.installed
 	$(with_lazix) $(python) -m pytest -q -n $(JOBS) tests/pytorch
 
-# Rewrites the expected part of each test in tests/text, for review with git diff.
+# Rewrites the expected part of each test in tests/text, and docs/vocabulary.md, for review with git diff.
 refresh: python
 	$(with_lazix) LAZIX_REFRESH=1 $(python) -m pytest -q tests/text
+	$(with_lazix) $(python) tests/vocabulary/table.py
 
 # lazix beside its peers, with a chart; then whole routines, and each function alone, beside NumPy.
 bench: python

@@ -185,18 +185,34 @@ static void broadcast_indices(struct subscript *subscript) {
     require_rank(subscript->index_shape.count + subscript->frame.count - subscript->count);
 }
 
-static struct subscript *resolve(lx_value *array, lx_value *index) {
+/* Only index arrays can be dropped, so integers become those. Beside an array, a Python int means what it always does.
+ */
+static void make_droppable(struct subscript *subscript) {
+    for (struct item *item = subscript->items; item < subscript->items + subscript->item_count; item++)
+        if (item->kind == ITEM_INTEGER && (item->value->kind != LX_KIND_NUMBER || !subscript->copies))
+            *item = (struct item){ITEM_ARRAY, as_array(item->value), 1};
+}
+
+static struct subscript *resolve(lx_value *array, lx_value *index, unsigned flags) {
     lx_graph *builder = array->builder;
     struct subscript *subscript = NEW(&builder->arena, struct subscript, 1);
     subscript->array = array;
     subscript->frame = (struct exprs){0, exprs_create(builder->pool, LX_MAX_RANK).items};
     subscript->map = exprs_create(builder->pool, rank_of(array));
     read_items(subscript, index);
+    if (flags & PUT_DROP)
+        make_droppable(subscript);
     for (int i = 0, axis = 0; i < subscript->item_count; axis += subscript->items[i++].axes)
         add_item(subscript, &subscript->items[i], axis);
     broadcast_indices(subscript);
     subscript->place = subscript->count ? place_of_indices(subscript) : 0;
     return subscript;
+}
+
+void check_positions(lx_value *index, struct expr *size, struct expr *when, int axis) {
+    if (index->bound != size || index->storage->written)
+        require_indices(index->builder, contents(index), size, when,
+                        "index %e is out of bounds for axis %d with size %e", axis);
 }
 
 /* NumPy looks at no index when the index arrays broadcast to nothing. */
@@ -207,13 +223,12 @@ static struct node **checked_indices(const struct subscript *subscript, bool che
         lx_value *index = subscript->indices[i].value;
         struct expr *size = subscript->frame.items[subscript->indices[i].frame_axis];
         nodes[i] = contents(index);
-        if (!check || subscript->indices[i].from_mask || (index->bound == size && !index->storage->written))
+        if (!check || subscript->indices[i].from_mask)
             continue;
         struct expr *when = exprs_equal(index->shape, subscript->index_shape)
                                 ? expr_bool(builder->pool, true)
                                 : is_positive(exprs_product(builder->pool, subscript->index_shape));
-        require_indices(builder, nodes[i], size, when, "index %e is out of bounds for axis %d with size %e",
-                        subscript->indices[i].array_axis);
+        check_positions(index, size, when, subscript->indices[i].array_axis);
     }
     return nodes;
 }
@@ -241,7 +256,7 @@ static lx_value *exchange_axes(lx_value *array, int first, int second) {
 
 lx_value *get_item(lx_value *array, lx_value *index) {
     lx_graph *builder = array->builder;
-    struct subscript *subscript = resolve(array, index);
+    struct subscript *subscript = resolve(array, index, 0);
     lx_value *view = view_of(array, subscript->frame, subscript->map);
     if (subscript->count == 0 && rank_of(view) == 0 && !subscript->ellipsis)
         return detached(view, LX_KIND_SCALAR);
@@ -289,7 +304,7 @@ static lx_value *with_indices_first(lx_value *value, const struct subscript *sub
 }
 
 void set_item(lx_value *array, lx_value *index, lx_value *value, enum op op, unsigned flags) {
-    struct subscript *subscript = resolve(array, index);
+    struct subscript *subscript = resolve(array, index, flags);
     /* Python ends x[a:b] += v by assigning the view to itself. */
     if (op == OP_NONE && !array->frozen && array->storage->written && is_same_view(value, subscript))
         return;

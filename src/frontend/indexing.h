@@ -11,6 +11,8 @@ void set_item(lx_value *array, lx_value *index, lx_value *value, enum op op, uns
 /* Requires that `value` can be assigned to a region of this shape, and gives it the type and at most the rank. */
 lx_value *fit_value(lx_value *value, lx_type type, struct exprs shape);
 
+/* Whenever `when` holds, requires an array to hold indices into an axis of this size. */
+void check_positions(lx_value *index, struct expr *size, struct expr *when, int axis);
 /* A new array: the elements along `axis` at indices that are known to be in range. */
 lx_value *gather_axis(lx_value *array, int axis, lx_value *indices);
 /* array[indices] = value, or combined by `op`, for indices that are known to be in range or are to be dropped. */

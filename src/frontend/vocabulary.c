@@ -16,7 +16,8 @@
 #define SECTIONS(X)                                                                                                    \
     X(python)                                                                                                          \
     X(attributes)                                                                                                      \
-    X(creation) X(axes) X(reshaping) X(joining) X(repeating) X(gathers) X(masks) X(diagonals) X(ufuncs) X(arithmetic)  \
+    X(creation)                                                                                                        \
+    X(axes) X(reshaping) X(joining) X(repeating) X(gathers) X(masks) X(diagonals) X(ufuncs) X(arithmetic)              \
         X(statistics) X(sorting) X(sets) X(ragged)
 
 #define DECLARE_SECTION(name) extern const struct section name##_section;

@@ -37,6 +37,8 @@ static lx_value *round_to(lx_value *array, int64_t decimals) {
         return copy_of(array);
     if (decimals == 0)
         return apply_ufunc(UFUNC_rint, array, NULL);
+    if (array->type == LX_BOOL)
+        fail(LX_TYPE_ERROR, "bools have no decimals");
     lx_value *scale = make_float(array->builder, pow(10, fabs((double)decimals)));
     lx_value *whole = apply_unary(OP_RINT, apply_binary(decimals > 0 ? OP_MULTIPLY : OP_DIVIDE, array, scale));
     return as_type(apply_binary(decimals > 0 ? OP_DIVIDE : OP_MULTIPLY, whole, scale), array->type);
@@ -114,7 +116,9 @@ static lx_value *array_equal(const struct call *call) {
 
 static lx_value *angle(const struct call *call) {
     lx_value *array = as_array(call->at[0]);
-    lx_value *radians = WORD("np.arctan2", WORD("np.imag", array), WORD("np.real", array));
+    lx_value *radians =
+        WORD("np.arctan2", is_complex(array->type) ? WORD("np.imag", array) : make_int(call->builder, 0),
+             WORD("np.real", array));
     return concrete_truth(call->at[1]) ? WORD("np.multiply", radians, make_float(call->builder, 180 / M_PI)) : radians;
 }
 

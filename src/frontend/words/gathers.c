@@ -13,16 +13,17 @@ static lx_value *as_positions(lx_value *value) {
     return array->type == LX_BOOL ? as_type(array, LX_I64) : array;
 }
 
-/* Brings i64 positions into [0, size), which must not be empty if there are any. */
-static lx_value *brought_within(lx_value *positions, struct expr *size, enum mode mode, lx_status status) {
+/* Brings positions into [0, size), which must not be empty if they select any of `others` elements. */
+static lx_value *brought_within(lx_value *positions, struct expr *size, struct expr *others, enum mode mode,
+                                lx_status status) {
     lx_graph *builder = positions->builder;
     positions = as_type(positions, LX_I64);
     if (mode == MODE_RAISE) {
         require_within(positions, size, status, "invalid entry in an array of coordinates or choices");
         return positions;
     }
-    require_that(builder, expr_or(is_positive(size), equals(element_count(positions), 0)), status,
-                 "cannot index into an empty axis");
+    require_that(builder, expr_or(is_positive(size), equals(expr_multiply(element_count(positions), others), 0)),
+                 status, "cannot index into an empty axis");
     struct expr *length = expr_max(size, fixed(builder, 1));
     positions = mode == MODE_WRAP ? apply_size(OP_MODULO, positions, length)
                                   : apply_int(OP_MAX, apply_size(OP_MIN, positions, expr_offset(length, -1)), 0);
@@ -30,22 +31,26 @@ static lx_value *brought_within(lx_value *positions, struct expr *size, enum mod
     return positions;
 }
 
-static lx_value *positions_for(const struct call *call, struct expr *size) {
+static lx_value *positions_for(const struct call *call, lx_value *array, int axis) {
+    struct expr *others = reduced_count(array, ~axis_bit(axis));
     enum mode mode = as_mode(named(call, "mode"));
     lx_value *positions = as_positions(call->at[1]);
-    return mode == MODE_RAISE ? positions : brought_within(positions, size, mode, LX_INDEX_ERROR);
+    return mode == MODE_RAISE ? positions
+                              : brought_within(positions, size_along(array, axis), others, mode, LX_INDEX_ERROR);
 }
 
 static lx_value *take(const struct call *call) {
     lx_value *array = as_array(call->at[0]);
     int axis = axis_or_flatten(call, &array);
-    lx_value *taken = get_item(array, subscript_along(axis, positions_for(call, size_along(array, axis))));
-    return scalar_if_rank_zero(in_c_order(copy_of(taken)));
+    lx_value *positions = positions_for(call, array, axis);
+    /* NumPy looks at the indices once for each element of the axes before this one. */
+    check_positions(positions, size_along(array, axis), is_positive(reduced_count(array, axis_range(0, axis))), axis);
+    return scalar_if_rank_zero(in_c_order(gather_axis(array, axis, positions)));
 }
 
 static lx_value *put(const struct call *call) {
     lx_value *flat = WORD("ndarray.flat", target_of(call)), *values = as_type(call->at[2], flat->type);
-    lx_value *positions = flattened(positions_for(call, size_along(flat, 0)));
+    lx_value *positions = flattened(positions_for(call, flat, 0));
     struct expr *count =
         expr_select(is_positive(element_count(values)), size_along(positions, 0), fixed(call->builder, 0));
     if (rank_of(values))
@@ -83,7 +88,7 @@ static lx_value *choose(const struct call *call) {
     enum mode mode = as_mode(named(call, "mode"));
     if (!is_sequence(choices)) {
         require_dimensions(call, choices = as_array(choices), 1, LX_MAX_RANK);
-        which = brought_within(which, size_along(choices, 0), mode, LX_VALUE_ERROR);
+        which = brought_within(which, size_along(choices, 0), fixed(call->builder, 1), mode, LX_VALUE_ERROR);
         lx_value *subscript = make_sequence(call->builder, LX_KIND_TUPLE, rank_of(choices), NULL);
         for (int axis = 0; axis < subscript->count; axis++)
             subscript->items[axis] =
@@ -92,7 +97,7 @@ static lx_value *choose(const struct call *call) {
     }
     if (choices->count == 0)
         fail(LX_VALUE_ERROR, "there must be at least one choice");
-    which = brought_within(which, fixed(call->builder, choices->count), mode, LX_VALUE_ERROR);
+    which = brought_within(which, fixed(call->builder, choices->count), fixed(call->builder, 1), mode, LX_VALUE_ERROR);
     lx_type type = call_word(call->builder, "np.result_type", choices->count, choices->items, NULL)->type;
     lx_value *result = as_type(choices->items[0], type);
     for (int i = choices->count > 1; i < choices->count; i++)
@@ -113,8 +118,8 @@ static lx_value *ravel_multi_index(const struct call *call) {
     for (int i = 0; i < shape.count; i++) {
         int axis = is_fortran_order(call) ? shape.count - 1 - i : i;
         enum mode mode = as_mode(is_sequence(modes) ? modes->items[axis] : modes);
-        lx_value *along =
-            brought_within(as_positions(coordinates->items[axis]), shape.items[axis], mode, LX_VALUE_ERROR);
+        lx_value *along = brought_within(as_positions(coordinates->items[axis]), shape.items[axis],
+                                         fixed(call->builder, 1), mode, LX_VALUE_ERROR);
         flat = flat ? apply_binary(OP_ADD, apply_size(OP_MULTIPLY, flat, shape.items[axis]), along) : copy_of(along);
     }
     return scalar_if_rank_zero(flat);

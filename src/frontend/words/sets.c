@@ -19,7 +19,8 @@ static lx_value *order_of_rows(lx_value *rows) {
     if (rank_of(rows) == 1)
         return WORD("np.argsort", rows);
     struct exprs shape = SHAPE(rows->builder, size_along(rows, 0), reduced_count(rows, axis_range(1, rank_of(rows))));
-    return WORD("np.lexsort", flip_axis(reverse_axes(reshaped_copy(rows, shape)), 0));
+    lx_value *keys = as_sequence(flip_axis(reverse_axes(reshaped_copy(rows, shape)), 0));
+    return keys->count ? WORD("np.lexsort", keys) : counting(rows->builder, size_along(rows, 0), 0, 1);
 }
 
 static lx_value *unique(const struct call *call) {
@@ -156,6 +157,8 @@ static lx_value *histogram(const struct call *call) {
     if (weights)
         require_that(builder, shapes_match(builder, values->shape, weights->shape), LX_VALUE_ERROR,
                      "weights should have the same shape as a.");
+    if (is_complex(values->type))
+        fail(LX_UNSUPPORTED, "a histogram of complex numbers is not supported; pass .real");
     values = flattened(values->type == LX_BOOL ? as_type(values, LX_U8) : values);
     lx_value *edges = is_sequence(call->at[1]) || rank_of(call->at[1]) ? copy_of(call->at[1])
                                                                        : even_edges(values, call->at[1], call->at[2]);

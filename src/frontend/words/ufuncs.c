@@ -34,6 +34,10 @@ static lx_value *divide_with_remainder(const struct call *call) {
                  WORD("np.remainder", call->at[0], call->at[1]));
 }
 
+static lx_value *conjugate_method(const struct call *call) {
+    return is_complex(call->at[0]->type) ? WORD("np.conjugate", call->at[0]) : call->at[0];
+}
+
 static lx_value *outer(const struct call *call) {
     lx_value *a = as_array(call->at[0]), *b = as_array(call->at[1]);
     require_rank(rank_of(a) + rank_of(b));
@@ -162,8 +166,8 @@ static const struct word words[] = {
     // clang-format on
     UNARY_AS("np.abs", absolute),
     UNARY_AS("np.conj", conjugate),
-    UNARY_AS("ndarray.conj", conjugate),
-    UNARY_AS("ndarray.conjugate", conjugate),
+    ROW("ndarray.conj", "a", conjugate_method),
+    ROW("ndarray.conjugate", "a", conjugate_method),
     UNARY_AS("np.bitwise_not", invert),
     UNARY_AS("np.bitwise_invert", invert),
     UNARY_AS("np.fix", trunc),
