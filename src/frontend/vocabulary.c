@@ -13,12 +13,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SECTIONS(X)                                                                                                    \
-    X(python)                                                                                                          \
-    X(attributes)                                                                                                      \
-    X(creation)                                                                                                        \
-    X(axes) X(reshaping) X(joining) X(repeating) X(gathers) X(masks) X(diagonals) X(ufuncs) X(arithmetic)              \
-        X(statistics) X(sorting) X(sets) X(ragged)
+// clang-format off
+#define SECTIONS(X) \
+    X(python) X(attributes) X(creation) X(axes) X(reshaping) X(joining) X(repeating) X(gathers) X(masks) X(diagonals) \
+    X(ufuncs) X(arithmetic) X(statistics) X(sorting) X(sets) X(ragged)
+// clang-format on
 
 #define DECLARE_SECTION(name) extern const struct section name##_section;
 #define LIST_SECTION(name) &name##_section,

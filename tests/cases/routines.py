@@ -45,7 +45,8 @@ def propose_from_matching_ngram(tokens, n, ahead):
     return tokens[start : start + ahead].copy(), int(hits.sum())
 
 
-@case(lambda r: dict(cache=normal(r, 6, 4, 2, 8, dtype=np.float16), table=ints(r, 6, 3, 3), lengths=np.array([9, 0, 12])),
+@case(lambda r: dict(cache=normal(r, 6, 4, 2, 8, dtype=np.float16), table=ints(r, 6, 3, 3),
+                     lengths=np.array([9, 0, 12])),
       lambda r: dict(cache=normal(r, 2, 1, 1, 4), table=ints(r, 2, 1, 2), lengths=np.array([1])))
 def gather_pages(cache, table, lengths):
     longest = int(lengths.max())
@@ -102,8 +103,8 @@ def relative_position_bias(table, length, buckets, far):
 # Recommenders
 
 
-@case(lambda r: dict(table=eighths(r, 20, 3), state=np.ones(20, np.float32), ids=ints(r, 20, 30), grad=eighths(r, 30, 3), rate=0.1),
-      close=True)
+@case(lambda r: dict(table=eighths(r, 20, 3), state=np.ones(20, np.float32), ids=ints(r, 20, 30),
+                     grad=eighths(r, 30, 3), rate=0.1), close=True)
 def sparse_adagrad(table, state, ids, grad, rate):
     rows, inverse = np.unique(ids, return_inverse=True)
     summed = np.zeros((rows.size, *grad.shape[1:]), grad.dtype)
@@ -125,7 +126,8 @@ def latest_items_of_each_user(user, time, item, last):
     return recent, np.maximum.reduceat(item, starts)
 
 
-@case(lambda r: dict(ids=ints(r, 2**62, 25), value=normal(r, 25), edges=np.linspace(-1, 1, 5), shards=3, seed=2**63 + 11))
+@case(lambda r: dict(ids=ints(r, 2**62, 25), value=normal(r, 25), edges=np.linspace(-1, 1, 5), shards=3,
+                     seed=2**63 + 11))
 def hash_and_bucket_features(ids, value, edges, shards, seed):
     mixed = ids.astype(np.uint64) ^ np.uint64(seed)
     mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -149,8 +151,10 @@ def ranking_metrics(scores, liked, k):
 # Graphs
 
 
-@case(lambda r: dict(indptr=offsets(2, 0, 3, 1, 4), indices=ints(r, 5, 10), frontier=np.array([2, 4, 1]), level=np.array([-1, 0, 0, -1, 0]), depth=1),
-      lambda r: dict(indptr=offsets(0, 0), indices=ints(r, 5, 0), frontier=np.array([1]), level=np.array([-1, 0]), depth=1))
+@case(lambda r: dict(indptr=offsets(2, 0, 3, 1, 4), indices=ints(r, 5, 10), frontier=np.array([2, 4, 1]),
+                     level=np.array([-1, 0, 0, -1, 0]), depth=1),
+      lambda r: dict(indptr=offsets(0, 0), indices=ints(r, 5, 0), frontier=np.array([1]),
+                     level=np.array([-1, 0]), depth=1))
 def expand_frontier(indptr, indices, frontier, level, depth):
     degree = indptr[frontier + 1] - indptr[frontier]
     edge = np.repeat(indptr[frontier] - degree.cumsum() + degree, degree) + np.arange(degree.sum())
@@ -187,7 +191,8 @@ def mesh_edges_and_normals(points, faces):
     distinct, uses = np.unique(edges, axis=0, return_counts=True)
     corners = points[faces]
     normals = np.zeros_like(points)
-    np.add.at(normals, faces.ravel(), np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]).repeat(3, 0))
+    facing = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    np.add.at(normals, faces.ravel(), facing.repeat(3, 0))
     return distinct[uses == 1], normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-6)
 
 
@@ -207,7 +212,8 @@ def resize_bilinear(image, height, width):
     return np.rint(top * (1 - down) + bottom * down).astype(image.dtype)
 
 
-@case(lambda r: dict(image=ints(r, 256, 5, 12, 3, dtype=np.uint8), side=8), lambda r: dict(image=ints(r, 256, 9, 2, 3, dtype=np.uint8), side=16))
+@case(lambda r: dict(image=ints(r, 256, 5, 12, 3, dtype=np.uint8), side=8),
+      lambda r: dict(image=ints(r, 256, 9, 2, 3, dtype=np.uint8), side=16))
 def letterbox(image, side):
     ratio = min(side / image.shape[0], side / image.shape[1])
     h, w = (max(1, round(size * ratio)) for size in image.shape[:2])
@@ -262,7 +268,8 @@ def decode_peaks(heat, best):
 @case(lambda r: dict(truth=ints(r, 5, 6, 7, dtype=np.uint8), guess=ints(r, 4, 6, 7), classes=4), close=True)
 def score_segmentation(truth, guess, classes):
     known = truth < classes
-    table = np.bincount(classes * truth[known].astype(int) + guess[known], minlength=classes**2).reshape(classes, classes)
+    pair = classes * truth[known].astype(int) + guess[known]
+    table = np.bincount(pair, minlength=classes**2).reshape(classes, classes)
     overlap = np.diag(table) / (table.sum(0) + table.sum(1) - table.diagonal())
     np.fill_diagonal(table, 0)
     return np.nanmean(overlap), table

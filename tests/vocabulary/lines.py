@@ -143,11 +143,11 @@ np.searchsorted(np.sort(vn), xn), np.sort(v).searchsorted(s, "right"), np.search
 np.digitize(xn, np.sort(v)), np.digitize(x, np.sort(v)[::-1], True), np.digitize(s, [0, 1])
 np.digitize(x, v)
 np.interp(xn, np.arange(len(v)) - 1, v), np.interp(u, [-1, 0.5], [2, 4], left=9, right=f), np.interp(s, [0], [3]) # close
-np.median(x), np.median(xn, 0), np.median(t[:, :, None], (0, 2), keepdims=True)
+np.median(x), np.median(xn, 0), np.median(t[0, :, None], (0, 2), keepdims=True)
 np.quantile(x, 0.3), np.percentile(xn, [10, 50], 1), np.quantile(x, f, 0, method="lower", keepdims=True), np.percentile(v, 100) # close
 np.unique(xn), np.unique(x, True, True, True), np.unique(vn, return_counts=True), np.unique(vn, equal_nan=False)
 np.unique(x[:, :2], True, True, True, 0), np.unique(t[:, :2], axis=2)
-np.isin(x, v), np.isin(xn, vn, invert=True), np.isin(x, [1, 0]), np.isin(s, x), np.isin(x, s)
+np.isin(x, v), np.isin(xn, vn, invert=True), np.isin(x, [1, 0]), np.isin(s, x), np.isin(x, s), np.isin(v, a), np.isin(a, v)
 np.union1d(x, v), np.intersect1d(x, v), np.intersect1d(u, v, return_indices=True), np.setdiff1d(x, v), np.setxor1d(u, v)
 np.bincount(np.append(counts, 1), np.append(v, s), 5), np.bincount([2, 0, 2], weights=[s, z, s])
 np.histogram(x, 4), np.histogram(x, k, (-1, 1)), np.histogram(xn, [-1, 0, 0.5, 1]), np.histogram(v, 3, density=True, weights=counts + 1.0) # close
@@ -178,7 +178,7 @@ v + o, v * o[:1], np.where(keep, v, o), np.concatenate([v, o]), np.maximum(v, o)
 v / o, np.hypot(v.real, o.real) # close
 a < b, a == b, a >= b
 v += o
-np.isin(a, b), np.searchsorted(np.sort(v), o)
+np.isin(v, o), np.isin(a[::9], o), np.searchsorted(np.sort(v), o)
 np.add.at(v, counts, o)
 np.maximum.at(v, counts, o)
 """

@@ -26,6 +26,7 @@ HEADINGS = {
     "np.mean": "Statistics and differences",
     "np.sort": "Order",
     "np.unique": "Sets and counts",
+    "lazix.ragged": "Ragged arrays",
 }
 
 

@@ -84,7 +84,7 @@ def test_on_one_type(line, tmp_path):
 
 def test_every_word_has_a_line():
     text = ON_ANY_TYPE + ON_TWO_TYPES + ON_ONE_TYPE + "\n".join(ufunc_lines())
-    tested_elsewhere = ("operator.", "lazix.", "np.bfloat16", "np.float8")
+    tested_elsewhere = ("operator.", "lazix.", "ragged.",  "np.bfloat16", "np.float8")
     spellings = {name: re.sub(r"^(ndarray|dtype)|\.__getitem__$", "", name) for name, _ in rows()}
     missing = [name for name, spelling in spellings.items() if not re.search(re.escape(spelling) + r"\b", text)]
     assert [name for name in missing if not name.startswith(tested_elsewhere)] == []

@@ -3,6 +3,8 @@
 
 /* Up to this many candidates, comparing with each is quicker than sorting them. */
 enum { FEW_CANDIDATES = 16 };
+/* The most that a table of candidates may take: for each element or candidate, and in all. */
+enum { TABLE_BYTES_EACH = 8, LARGEST_TABLE = 1 << 28 };
 
 /* For rows in sorted order, whether each differs from the one before it. */
 static lx_value *starts_run(lx_value *sorted, bool nans_are_equal) {
@@ -48,6 +50,33 @@ static lx_value *unique(const struct call *call) {
     return count == 1 ? results[0] : make_sequence(builder, LX_KIND_TUPLE, count, results);
 }
 
+static lx_value *found_by_search(lx_value *elements, lx_value *candidates) {
+    lx_graph *builder = elements->builder;
+    struct expr *count = size_along(candidates, 0);
+    lx_value *sorted = WORD("np.sort", candidates), *places = WORD("np.searchsorted", sorted, elements);
+    lx_value *padded = join_arrays(VALUES(sorted, zeros(builder, SHAPE(builder, fixed(builder, 1)), sorted->type)), 0);
+    return apply_binary(OP_AND, apply_size(OP_LESS, places, count),
+                        apply_binary(OP_EQUAL, gather_axis(padded, 0, places), elements));
+}
+
+/* Integers that lie close together are marked in a table. Of that and the search, the one not taken gets size 0. */
+static lx_value *found_in_table(lx_value *elements, lx_value *candidates) {
+    lx_graph *builder = elements->builder;
+    struct expr *count = size_along(candidates, 0), *zero = fixed(builder, 0);
+    lx_value *low = as_type(reduce_all(OP_MIN, candidates), LX_U64);
+    lx_value *spread = apply_binary(OP_SUBTRACT, as_type(reduce_all(OP_MAX, candidates), LX_U64), low);
+    struct expr *room =
+        expr_min(expr_scale(expr_add(count, element_count(elements)), TABLE_BYTES_EACH), fixed(builder, LARGEST_TABLE));
+    struct expr *last = at_least_zero(as_index(spread)), *close = expr_less(last, room);
+    struct expr *size = expr_select(close, expr_offset(expr_min(last, room), 1), zero);
+    lx_value *table = zeros(builder, SHAPE(builder, expr_offset(size, 1)), LX_BOOL);
+    scatter_rows(slice_axis(table, 0, zero, size), apply_binary(OP_SUBTRACT, as_type(candidates, LX_U64), low),
+                 make_bool(builder, true), OP_NONE, PUT_DROP);
+    lx_value *places = apply_size(OP_MIN, apply_binary(OP_SUBTRACT, as_type(elements, LX_U64), low), size);
+    lx_value *searched = found_by_search(elements, slice_axis(candidates, 0, zero, expr_select(close, zero, count)));
+    return piecewise(close, gather_axis(table, 0, places), searched);
+}
+
 static lx_value *contained(lx_value *elements, lx_value *candidates) {
     lx_graph *builder = elements->builder;
     struct expr *count = size_along(candidates, 0);
@@ -65,10 +94,8 @@ static lx_value *contained(lx_value *elements, lx_value *candidates) {
         lx_value *cast = as_type(candidates, elements->type);
         return contained(elements, get_item(cast, apply_ufunc(UFUNC_equal, cast, candidates)));
     }
-    lx_value *sorted = WORD("np.sort", candidates), *places = WORD("np.searchsorted", sorted, elements);
-    lx_value *padded = join_arrays(VALUES(sorted, zeros(builder, SHAPE(builder, fixed(builder, 1)), sorted->type)), 0);
-    return apply_binary(OP_AND, apply_size(OP_LESS, places, count),
-                        apply_binary(OP_EQUAL, gather_axis(padded, 0, places), elements));
+    bool whole = !is_inexact(elements->type) && !is_inexact(candidates->type);
+    return (whole ? found_in_table : found_by_search)(elements, candidates);
 }
 
 static lx_value *isin(const struct call *call) {

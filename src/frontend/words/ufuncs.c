@@ -45,6 +45,16 @@ static lx_value *outer(const struct call *call) {
         apply_ufunc(call->variant, insert_axes(a, axis_range(rank_of(a), rank_of(a) + rank_of(b))), b));
 }
 
+/* Integers beyond one end of the type change no minimum or maximum. Those beyond the other would wrap part way. */
+static lx_value *within_type(lx_value *values, lx_type type, enum op op) {
+    lx_value *low = make_int(values->builder, lowest_integer(type)),
+             *high = make_int(values->builder, highest_integer(type));
+    require_none(op == OP_MAX ? apply_ufunc(UFUNC_greater, values, high) : apply_ufunc(UFUNC_less, values, low),
+                 LX_UNSUPPORTED,
+                 "a value does not fit the array's type, and would round at each step; cast the values first");
+    return WORD("np.clip", values, low, high);
+}
+
 /* NumPy combines in the promoted type and casts back each time. That is the same as casting the values first, but for
  * the rounding of floats and for the cases handled here. */
 static lx_value *at(const struct call *call) {
@@ -52,17 +62,14 @@ static lx_value *at(const struct call *call) {
     enum op op = ufunc_op(call->variant);
     lx_type type = loop_type(call->variant, promote_types(array->type, values->type));
     bool wraps_alike = is_integer(array->type) && !is_inexact(values->type) && op != OP_DIVIDE && type != LX_BOOL;
-    bool orders = op == OP_MIN || op == OP_MAX;
-    if (!can_cast(type, array->type, CASTING_SAME_KIND) && !wraps_alike && !(orders && is_integer(array->type)))
+    if (!can_cast(type, array->type, CASTING_SAME_KIND) && !wraps_alike)
         reject(call->builder, LX_UNSUPPORTED,
                "%s of %t values into a %t array would round at each step; cast the values first", call->name,
                values->type, array->type);
     if (type == LX_BOOL && array->type != LX_BOOL)
         fail(LX_UNSUPPORTED, "%s needs an array of bools", call->name);
-    if (orders && is_integer(array->type) && is_integer(type) && type != array->type) {
-        wide_int harmless = op == OP_MAX ? lowest_integer(array->type) : highest_integer(array->type);
-        values = apply_binary(op, as_type(values, type), make_int(call->builder, harmless));
-    }
+    if ((op == OP_MIN || op == OP_MAX) && wraps_alike && type != array->type)
+        values = within_type(values, array->type, op);
     set_item(array, call->at[1], values, op, 0);
     return NULL;
 }
