@@ -56,6 +56,12 @@ def real(value):
     return value
 
 
+def filled(array):
+    """The source of a take. If it is empty, NumPy may not look at the indices."""
+    require(array.size)
+    return array
+
+
 def writeable(array):
     """The target of ufunc.at, which NumPy writes to even if it is read-only."""
     require(array.flags.writeable)
@@ -70,7 +76,7 @@ def castable(value, dtype):
     return value
 
 
-MARKS = {mark.__name__: mark for mark in (copied, ordered, summable, real, writeable, castable)}
+MARKS = {mark.__name__: mark for mark in (copied, ordered, summable, real, filled, writeable, castable)}
 NAMES = {"np": np, "bfloat16": ml_dtypes.bfloat16}
 
 

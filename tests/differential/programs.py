@@ -169,7 +169,9 @@ class Writer:
         mode = self.pick("raise", "wrap", "clip")
         return self.pick(
             *[lambda: f"{x}[{self.subscript(x, True)}]"] * 10,
-            lambda: f"np.take({x}, np.asarray({self.positions(size, (4,))}).astype(np.int8), {axis}, mode={mode!r})",
+            lambda: (
+                f"np.take(filled({x}), np.asarray({self.positions(size, (4,))}).astype(np.int8), {axis}, mode={mode!r})"
+            ),
             lambda: f"np.take_along_axis({x}, np.asarray({self.positions(size, along)}), {axis})",
             lambda: f"np.repeat({x}, {self.number(self.pick(0, 1, 2, 3))}, {self.axis(x, True)})",
             lambda: f"np.repeat({x}, {self.array((size,), 'int32')} % 3, {axis})",
@@ -228,10 +230,12 @@ class Writer:
         except IndexError:
             return f"{x}[{index}] = 1"
         is_masked = any(self.value_of(f"np.index_exp[{index}][{n}]").dtype == bool for n in range(self.items(index)))
-        value = self.operand(shape if is_masked or self.chance(0.9) else (1, *shape), self.variables[x].dtype.name)
+        value = self.operand(shape, self.variables[x].dtype.name)
         if self.chance(0.25):
             value = f"{self.pick(x, x, *self.pool)}[{index}] {self.pick('+', '-')} {value}"
         value = f"castable(copied({value}), {x}.dtype)"
+        if not is_masked and self.chance(0.05):
+            return f"{x}[{index}] = np.asarray({value})[None]"
         return self.pick(
             *[f"{x}[{index}] = {value}"] * 6,
             f"{x}[{index}] {self.pick('+=', '+=', '-=', '^=')} {value}",
