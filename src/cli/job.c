@@ -48,6 +48,11 @@ static void read_argument(const char *value, lx_array *parts) {
     if (literal_read(value, parts))
         return;
     bool whole = access(value, F_OK) == 0;
+    if (!whole && !strchr(value, '/') && !strstr(value, ".np") && !strchr(value, ':'))
+        quit(EXIT_ERROR,
+             "'%s' is neither a number nor a file; save an array as .npy, and write any other value as the parameter's "
+             "default",
+             value);
     for (int part = 0;; part++) {
         int length = (int)(whole || part == MOST_PARTS - 1 ? strlen(value) : strcspn(value, ":"));
         const char *path = format_or_quit("%.*s", length, value), *problem = npy_decode(input_read(path), &parts[part]);

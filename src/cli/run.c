@@ -2,6 +2,7 @@
 #include "cli/job.h"
 #include "cli/npy.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* A result may be a view with any strides. Gathering it is a job for the compiler, like any other. */
@@ -79,12 +80,17 @@ void command_run(const struct job *job) {
     quit_unless_ok(job->context, lx_run(job->context, call.function, call.arguments, results, NULL));
     quit_unless_ok(job->context, lx_context_set(job->context, "device", "cpu"));
     folder_create(job->output);
+    bool wrote = false;
     for (int i = 0; i < parameters + count; i++) {
         lx_array *array = i < parameters ? &call.arguments[i] : &results[i - parameters];
         if (!paths[i])
             continue;
         move_to(job->context, array, LX_CPU);
         save(job->context, array, paths[i]);
+        wrote = true;
     }
     outputs_commit();
+    if (!wrote)
+        fprintf(stderr, "lazix: warning: %s returns nothing and changes no argument, so no file was written\n",
+                lx_function_name(call.function));
 }

@@ -83,6 +83,15 @@ def test_missing_file_is_named(lazix_cli):
     assert "cannot read absent.lx" in lazix_cli("dump", "absent.lx", status=1).stderr
 
 
+def test_value_that_is_no_file_is_explained(lazix_cli):
+    assert "'0,1' is neither a number nor a file" in lazix_cli("explain", "put.lx", "i=0,1", status=1).stderr
+
+
+def test_function_with_no_effect_is_pointed_out(lazix_cli, tmp_path):
+    (tmp_path / "f.lx").write_text("def f(x):\n    x = x + 1\n")
+    assert "no file was written" in lazix_cli("run", "f.lx", "x=x.npy", "-o", "out").stderr
+
+
 def test_several_functions_need_a_choice(lazix_cli, tmp_path):
     (tmp_path / "two.lx").write_text("def one(): return 1\ndef two(): return 2\n")
     assert "--fn: one, two" in lazix_cli("run", "two.lx", "-o", "out", status=2).stderr

@@ -53,6 +53,14 @@ def test_any_way_of_saving(way, lazix_cli, tmp_path):
     check_function(lazix_cli, tmp_path, "my file.txt", "check_layout")
 
 
+@pytest.mark.parametrize(("text", "cause"), [("\xa0", "no-break space"), ("\x1b[0m", "control character 0x1B")])
+def test_invisible_character_is_named(text, cause, lazix_cli, tmp_path):
+    (tmp_path / "f.lx").write_bytes(f"def{text}f(): pass".encode())
+    message = lazix_cli("dump", "f.lx", status=1).stderr
+    assert cause in message
+    assert "\x1b" not in message
+
+
 def test_utf16_is_refused(lazix_cli, tmp_path):
     (tmp_path / "f.lx").write_text("def f(): pass", encoding="utf-16")
     assert "UTF-8" in lazix_cli("dump", "f.lx", status=1).stderr

@@ -229,6 +229,10 @@ static void read_operator(struct lexer *lexer, struct token *token) {
         }
     if (*at == '\\')
         LEXER_FAIL(lexer, lexer->position, "nothing may follow a '\\' that continues a line");
+    if (strncmp(at, "\xC2\xA0", 2) == 0)
+        LEXER_FAIL(lexer, lexer->position, "this is a no-break space; replace it with a plain one");
+    if ((unsigned char)*at < ' ')
+        LEXER_FAIL(lexer, lexer->position, "the control character 0x%02X cannot be used here", *at);
     LEXER_FAIL(lexer, lexer->position, "this character cannot be used here%s",
                *at & 0x80 ? "; it may look like ASCII, but it is not" : "");
 }

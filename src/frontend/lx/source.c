@@ -68,5 +68,8 @@ void source_fail(const struct source *source, int position, lx_status status, co
     for (int count = 0, i = 0; begin + i < caret; i++)
         if (!continues_character(begin[i]))
             margin[count++] = begin[i] == '\t' ? '\t' : ' ';
-    fail(status, "%s:%d:%d: %s\n  %.*s\n  %s^", source->file, line, column, reason, (int)(end - begin), begin, margin);
+    char shown[2 * SHOWN_AROUND_CARET + 1] = ""; /* with nothing that a terminal would obey */
+    for (int i = 0; begin + i < end; i++)
+        shown[i] = (unsigned char)begin[i] < ' ' && begin[i] != '\t' ? '?' : begin[i];
+    fail(status, "%s:%d:%d: %s\n  %s\n  %s^", source->file, line, column, reason, shown, margin);
 }
