@@ -69,6 +69,10 @@ typedef struct lx_array {
     int64_t strides[LX_MAX_RANK]; /* in bytes */
 } lx_array;
 
+/* Where a workspace has an int64_t for each result: its first size. If a mask decides that, the result is described
+ * with the most that it can be. */
+#define LX_LENGTHS_OFFSET 2048
+
 /* Services that a host may supply in place of lazix's own. Leave any of them NULL. */
 typedef struct lx_host {
     void *user;
@@ -78,6 +82,10 @@ typedef struct lx_host {
     void (*parallel_for)(void *user, int64_t count, void (*task)(void *closure, int64_t i), void *closure);
     int32_t threads; /* how many ways to split work; 0 for the default */
     void *stream;    /* a CUstream */
+    /* Memory on the GPU, zeroed once and aligned to 16 bytes. With it, a call on a GPU never waits or allocates: it
+     * keeps there its temporaries, the results that have no capacity, and any error, for lx_collect. */
+    void *workspace;
+    size_t workspace_bytes;
 } lx_host;
 
 #endif

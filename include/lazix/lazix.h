@@ -178,6 +178,13 @@ int lx_versions(const lx_function *function);
 /* Runs the function. Each result's `capacity` must be set, to 0 if lazix is to allocate it. `host` may be NULL. */
 lx_status lx_run(lx_context *context, lx_function *function, const lx_array *arguments, lx_array *results,
                  const lx_host *host);
+/* Says how large the host's workspace must be for a call on a GPU, and describes the results but for their `data`.
+ * It compiles and loads the code, and runs nothing. */
+lx_status lx_measure(lx_context *context, lx_function *function, const lx_array *arguments, lx_array *results,
+                     size_t *workspace_bytes);
+/* Waits for the host's stream, and reports and clears the first error that calls have left in its workspace. Otherwise
+ * reads the first `count` lengths at LX_LENGTHS_OFFSET. */
+lx_status lx_collect(lx_context *context, const lx_host *host, int count, int64_t *lengths);
 /* Computes one value from the examples of its graph, and checks only what it depends on. Writes to no argument. */
 lx_status lx_eval(lx_context *context, lx_graph *graph, lx_value *value, lx_array *result);
 

@@ -31,6 +31,7 @@ bool describe_device_buffer(PyObject *object, lx_array *array) {
     if (buffer) {
         *array = buffer->array;
         array->owner = NULL;
+        array->flags &= LX_READ_ONLY;
     }
     return buffer;
 }
@@ -43,7 +44,7 @@ static struct device_buffer *create_buffer(PyObject *type, const lx_array *array
         return NULL;
     }
     buffer->array = *array;
-    buffer->array.flags &= LX_READ_ONLY;
+    buffer->array.flags &= LX_READ_ONLY | LX_SCALAR;
     buffer->array.capacity = 0;
     buffer->base = Py_XNewRef(base);
     return buffer;
@@ -132,20 +133,56 @@ static PyObject *layout(struct device_buffer *buffer, PyObject *Py_UNUSED(nothin
                  : NULL;
 }
 
+static bool use_as_workspace(const struct device_buffer *buffer, lx_host *host) {
+    const lx_array *array = &buffer->array;
+    if (array->rank != 1 || array->strides[0] != lx_type_size(array->type) || !array->shape[0] ||
+        array->flags & LX_READ_ONLY)
+        return PyErr_Format(PyExc_ValueError, "a workspace must be a writable, contiguous array of rank 1");
+    host->workspace = array->data;
+    host->workspace_bytes = (size_t)(array->shape[0] * array->strides[0]);
+    return true;
+}
+
+static PyObject *collect(struct device_buffer *buffer, PyObject *arguments) {
+    int count;
+    lx_host host = host_of(buffer);
+    if (!PyArg_ParseTuple(arguments, "i", &count) || !use_as_workspace(buffer, &host))
+        return NULL;
+    int64_t *lengths = PyMem_Calloc(count > 0 ? count : 1, sizeof *lengths);
+    if (!lengths)
+        return PyErr_NoMemory();
+    PyThreadState *thread = PyEval_SaveThread();
+    lx_status status = lx_collect(context, &host, count, lengths);
+    PyEval_RestoreThread(thread);
+    PyObject *list = status ? raise_status(status) : list_of(lengths, count);
+    PyMem_Free(lengths);
+    return list;
+}
+
+PyObject *measure_workspace(lx_function *function, lx_array *arrays) {
+    size_t bytes = 0;
+    PyThreadState *thread = PyEval_SaveThread();
+    lx_status status = lx_measure(context, function, arrays, arrays + lx_parameter_count(function), &bytes);
+    PyEval_RestoreThread(thread);
+    return !status ? PyLong_FromSize_t(bytes) : status == LX_MISMATCH ? NULL : raise_status(status);
+}
+
 /* Takes over the result's `owner`, even on failure. A Python number is the host's, as the arguments that are. */
-static PyObject *wrap_on_device(const lx_array *result, PyObject *const *arguments, struct device_buffer *first) {
+static PyObject *wrap_on_device(const lx_array *result, PyObject *const *arguments, struct device_buffer *first,
+                                PyObject *workspace) {
     if (result->device == LX_CPU)
         return wrap_result(result, arguments);
-    if (result->flags & LX_WEAK) {
+    if (result->flags & LX_WEAK && !workspace) {
         PyObject *number = to_host(result, host_of(first));
         lx_release(result->owner);
         return number;
     }
     struct device_buffer *viewed = result->flags & LX_VIEW ? as_buffer(arguments[result->base]) : NULL;
-    struct device_buffer *buffer = create_buffer((PyObject *)Py_TYPE(&first->head), result, (PyObject *)viewed);
+    struct device_buffer *buffer =
+        create_buffer((PyObject *)Py_TYPE(&first->head), result, viewed ? &viewed->head : workspace);
     if (!buffer)
         return NULL;
-    buffer->array.flags |= viewed ? viewed->array.flags : 0;
+    buffer->array.flags |= viewed ? viewed->array.flags & LX_READ_ONLY : 0;
     buffer->stream = first->stream;
     buffer->gpu = first->gpu;
     PyObject *wrapped = PyObject_CallMethod(&first->head, "_finish", "(O)", buffer);
@@ -155,9 +192,8 @@ static PyObject *wrap_on_device(const lx_array *result, PyObject *const *argumen
 
 /* An argument that is ready on another stream is waited for, and that stream then waits for the call. */
 static lx_status run_in_order(lx_function *function, PyObject **objects, lx_array *arrays,
-                              const struct device_buffer *first) {
+                              const struct device_buffer *first, lx_host host) {
     int count = lx_parameter_count(function);
-    lx_host host = host_of(first);
     lx_status status = LX_OK;
     bool waits = false;
     for (int i = 0; i < count && !status; i++) {
@@ -168,7 +204,7 @@ static lx_status run_in_order(lx_function *function, PyObject **objects, lx_arra
     if (status)
         return status;
     status = lx_run(context, function, arrays, arrays + count, &host);
-    lx_status later = waits ? lx_wait(context, &first->array, &host) : LX_OK;
+    lx_status later = waits && !host.workspace ? lx_wait(context, &first->array, &host) : LX_OK;
     for (int i = 0; i < count && !later; i++)
         if (arrays[i].device == LX_CUDA)
             later = share(first, first->stream, ((struct device_buffer *)objects[i])->stream);
@@ -177,20 +213,25 @@ static lx_status run_in_order(lx_function *function, PyObject **objects, lx_arra
     return later ? later : status;
 }
 
-bool run_on_device(lx_function *function, PyObject **objects, lx_array *arrays) {
+bool run_on_device(lx_function *function, PyObject **objects, lx_array *arrays, PyObject *workspace) {
     int count = lx_parameter_count(function), at = 0;
-    while (arrays[at].device != LX_CUDA)
+    while (!workspace && arrays[at].device != LX_CUDA)
         at++;
-    struct device_buffer *first = (struct device_buffer *)objects[at];
+    struct device_buffer *first = as_buffer(workspace ? workspace : objects[at]);
+    if (!first)
+        return PyErr_Format(PyExc_TypeError, "a workspace must be on a GPU");
+    lx_host host = host_of(first);
+    if (workspace && !use_as_workspace(first, &host))
+        return false;
     PyThreadState *thread = PyEval_SaveThread();
-    lx_status status = run_in_order(function, objects, arrays, first);
+    lx_status status = run_in_order(function, objects, arrays, first, host);
     PyEval_RestoreThread(thread);
     if (status)
         return status != LX_MISMATCH && raise_status(status);
     bool wrapped = true;
     for (int i = count; i < count + lx_result_count(function); i++) {
         if (wrapped)
-            wrapped = (objects[i] = wrap_on_device(&arrays[i], objects, first));
+            wrapped = (objects[i] = wrap_on_device(&arrays[i], objects, first, workspace));
         else
             lx_release(arrays[i].owner);
     }
@@ -210,6 +251,7 @@ bool add_device(PyObject *module) {
         {"_from_layout", from_layout, METH_O | METH_CLASS, NULL},
         {"_to_capsule", (PyCFunction)to_capsule, METH_O, NULL},
         {"_share_with", (PyCFunction)share_with, METH_O, NULL},
+        {"_collect", (PyCFunction)collect, METH_VARARGS, NULL},
         {"_layout", (PyCFunction)layout, METH_NOARGS, NULL},
         {"numpy", (PyCFunction)download, METH_NOARGS, "A copy in the host's memory."},
         {0},

@@ -77,7 +77,7 @@ static inline PyObject *run_bound(struct plan *plan, const struct binding *bindi
         results[i].capacity = 0;
     for (int i = 0; i < plan->parameter_count; i++)
         if (binding->arrays[i].device != LX_CPU)
-            return run_on_device(plan->function, binding->objects, binding->arrays)
+            return run_on_device(plan->function, binding->objects, binding->arrays, NULL)
                        ? template_fill(&plan->template, binding->objects)
                        : NULL;
     bool is_long = plan->expects_long_call || any_large(binding->arrays, plan->parameter_count);
@@ -116,6 +116,26 @@ static PyObject *or_raise(PyObject *returned) {
 static PyObject *call(PyObject *plan, PyObject *arguments, PyObject *keywords) {
     struct arguments given = arguments_in_tuple(arguments, keywords);
     return or_raise(plan_run(plan, &given));
+}
+
+/* Runs with a workspace, or given None, measures one. NotImplemented if the plan does not serve the call. */
+static PyObject *defer(struct plan *plan, PyObject *options) {
+    PyObject *workspace, *arguments, *keywords, *returned = NULL;
+    if (!PyArg_ParseTuple(options, "OO!O!", &workspace, &PyTuple_Type, &arguments, &PyDict_Type, &keywords))
+        return NULL;
+    struct frame frame;
+    struct arguments given = arguments_in_tuple(arguments, keywords);
+    if (open_frame(&frame, plan, &given)) {
+        const struct binding *binding = &frame.binding;
+        for (int i = plan->parameter_count; i < frame.count; i++)
+            binding->arrays[i].capacity = 0;
+        if (workspace == Py_None)
+            returned = measure_workspace(plan->function, binding->arrays);
+        else if (run_on_device(plan->function, binding->objects, binding->arrays, workspace))
+            returned = template_fill(&plan->template, binding->objects);
+    }
+    close_frame(&frame);
+    return returned || PyErr_Occurred() ? returned : Py_NewRef(Py_NotImplemented);
 }
 
 PyObject *dump_stage(lx_function *function, const lx_array *arguments, const char *stage, bool after_each) {
@@ -235,6 +255,7 @@ static void destroy(struct plan *plan) {
 bool add_plan(PyObject *module) {
     static PyMethodDef methods[] = {
         {"dump", (PyCFunction)dump, METH_VARARGS, NULL},
+        {"defer", (PyCFunction)defer, METH_VARARGS, NULL},
         {"writes", (PyCFunction)writes, METH_VARARGS, NULL},
         {"export", (PyCFunction)export_model, METH_NOARGS, NULL},
         {"write_library", (PyCFunction)write_library, METH_VARARGS, NULL},

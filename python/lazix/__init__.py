@@ -2,6 +2,7 @@
 
 from ._core import UnsupportedError, kernel_launches, set_option
 from ._core import version as __version__
+from ._deferred import Deferred, collect
 from ._device import DeviceArray
 from ._jit import Jitted, jit, put
 from ._lazy import LazyArray, asarray
@@ -9,6 +10,7 @@ from ._load import Loaded, load
 from ._ragged import Ragged, from_padded, ragged
 
 __all__ = [
+    "Deferred",
     "DeviceArray",
     "Jitted",
     "LazyArray",
@@ -17,6 +19,7 @@ __all__ = [
     "UnsupportedError",
     "__version__",
     "asarray",
+    "collect",
     "from_padded",
     "jit",
     "kernel_launches",

@@ -41,11 +41,14 @@ class Compiled(_core.Dispatcher):
         return (dynamo.disable(Compiled._plan_and_call) if dynamo else Compiled._plan_and_call)(self, args, kwargs)
 
     def _plan_and_call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        return self._add_plan(args, kwargs)(*args, **kwargs)
+
+    def _add_plan(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> _core.Plan:
         plan = self._plan_for_call(args, kwargs)
         self._plans.insert(0, plan)
         while len(self._plans) > MOST_PLANS:
             self._dropped_versions += self._plans.pop().versions
-        return plan(*args, **kwargs)
+        return plan
 
     @property
     def versions(self) -> int:

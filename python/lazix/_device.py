@@ -93,3 +93,13 @@ def from_interface(array: Any) -> DeviceArray:
     taken._source, taken._waits = array, not interface.get("stream")
     taken._stream, taken._stream_owner = interface.get("stream") or LEGACY_STREAM, array
     return taken
+
+
+def as_workspace(array: Any) -> DeviceArray:
+    if isinstance(array, DeviceArray):
+        return array
+    if hasattr(array, "__dlpack__") and array.__dlpack_device__()[0] in (DLPACK_CUDA, DLPACK_MANAGED):
+        return from_dlpack(array)
+    if hasattr(array, "__cuda_array_interface__"):
+        return from_interface(array)
+    raise TypeError("a workspace must be an array on a GPU")

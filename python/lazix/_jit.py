@@ -5,12 +5,13 @@ import inspect
 import sys
 from collections.abc import Callable
 from types import FunctionType
-from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, ParamSpec, TypeVar, overload
 
 from . import _core
 from ._builder import leaves, refusal
 from ._capture import Capture
 from ._compiled import Compiled
+from ._deferred import Deferred
 from ._foreign import is_tensor
 from ._lazy import LazyArray
 from ._pattern import call_patterns
@@ -158,9 +159,17 @@ class BoundMethod(functools.partial[Any]):
         return functools.partial(member, *self.args) if inspect.ismethod(member) and name[0] != "_" else member
 
 
-def jit(function: Callable[Parameters, Result]) -> Jitted[Parameters, Result]:
-    """Compiles a NumPy function. A call does what the function does, or raises UnsupportedError."""
-    return Jitted(function)
+@overload
+def jit(function: Callable[Parameters, Result], *, errors: Literal["raise"] = ...) -> Jitted[Parameters, Result]: ...
+@overload
+def jit(function: Callable[..., Any], *, errors: Literal["deferred"]) -> Deferred: ...
+def jit(function: Callable[..., Any], *, errors: str = "raise") -> Any:
+    """Compiles a NumPy function. A call does what the function does, or raises UnsupportedError.
+
+    With `errors="deferred"`, calls on a GPU never wait: see `Deferred`."""
+    if errors not in ("raise", "deferred"):
+        raise ValueError(f"errors is 'raise' or 'deferred', not {errors!r}")
+    return Jitted(function) if errors == "raise" else Deferred(Jitted(function))
 
 
 def put(x: Any, index: Any, value: Any, unique: bool = False, drop: bool = False) -> None:

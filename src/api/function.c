@@ -63,10 +63,10 @@ void lx_function_destroy(lx_function *function) {
     if (!function || function->precompiled || atomic_fetch_sub(&function->holders, 1) > 1)
         return;
     enter_compiler(NULL);
-    for (int device = 0; device < DEVICES; device++)
+    for (int mode = 0; mode < MODES; mode++)
         for (int kind = 0; kind < VERSION_KINDS; kind++)
-            for (const struct version *version = function->versions[device][kind]; version; version = version->next) {
-                if (device != LX_CPU)
+            for (const struct version *version = function->versions[mode][kind]; version; version = version->next) {
+                if (mode != ON_CPU)
                     cuda_forget((const void *)version->entry);
                 unload_code(version->code);
             }

@@ -9,7 +9,10 @@
 
 #include <stdatomic.h>
 
-enum { VERSION_KINDS = VERSION_OVERLAPPING + 1, DEVICES = LX_CUDA + 1 };
+enum { VERSION_KINDS = VERSION_OVERLAPPING + 1 };
+
+/* Each has versions of its own. */
+enum mode { ON_CPU, ON_GPU, ON_GPU_DEFERRED, MODES };
 
 struct version {
     entry_function *entry;
@@ -19,10 +22,10 @@ struct version {
 
 /* Only `versions` and the counts change once it is made, and only under the lock. Calls read them without it. */
 struct lx_function {
-    _Atomic(struct version *) versions[DEVICES][VERSION_KINDS];
+    _Atomic(struct version *) versions[MODES][VERSION_KINDS];
     struct signature signature;
     atomic_int version_count;
-    atomic_int special_count[DEVICES][2]; /* for small arguments, and for large */
+    atomic_int special_count[MODES][2]; /* for small arguments, and for large */
     const char *name;
     const char *const *parameter_names;
     const struct library_function *precompiled; /* for a library's function, which has none of what follows */

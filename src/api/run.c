@@ -16,9 +16,13 @@ static bool are_large(const lx_function *function, const lx_array *arguments) {
     return false;
 }
 
+static inline enum mode mode_of(const struct invocation *invocation) {
+    return !invocation->session ? ON_CPU : invocation->session->workspace ? ON_GPU_DEFERRED : ON_GPU;
+}
+
 static bool has_room_for_special(const lx_function *function, const struct invocation *invocation) {
     bool large = are_large(function, invocation->call.arguments);
-    return atomic_load_explicit(&function->special_count[invocation->device][large], memory_order_relaxed) <
+    return atomic_load_explicit(&function->special_count[mode_of(invocation)][large], memory_order_relaxed) <
            most_special[large];
 }
 
@@ -26,7 +30,7 @@ struct addition {
     lx_function *function;
     const lx_array *arguments;
     enum version_kind kind;
-    lx_device device;
+    enum mode mode;
     int versions_seen;
     struct arena arena;
     bool added;
@@ -39,7 +43,8 @@ static void add_version(void *closure) {
         return; /* another thread has added one, which may be the one */
     struct target target = function_target(function);
     struct plan plan = function_plan(function, addition->kind, addition->arguments, target);
-    plan.device = addition->device;
+    plan.device = addition->mode == ON_CPU ? LX_CPU : LX_CUDA;
+    plan.deferred = addition->mode == ON_GPU_DEFERRED;
     struct graph *graph = function_graph(function, &addition->arena);
     struct fingerprint key = {0};
     fingerprint_add_graph(&key, graph);
@@ -48,12 +53,12 @@ static void add_version(void *closure) {
 
     struct version *version = NEW(&function->arena, struct version, 1);
     version->code = load_code(object.chars, object.length, &version->entry);
-    _Atomic(struct version *) *end = &function->versions[addition->device][addition->kind];
+    _Atomic(struct version *) *end = &function->versions[addition->mode][addition->kind];
     while (*end)
         end = &(*end)->next;
     *end = version;
     if (addition->kind == VERSION_SPECIAL)
-        function->special_count[addition->device][are_large(function, addition->arguments)]++;
+        function->special_count[addition->mode][are_large(function, addition->arguments)]++;
     function->version_count++;
     addition->added = true;
 }
@@ -65,7 +70,7 @@ static bool is_settled(const struct invocation *invocation, lx_status status) {
 static inline lx_status try_versions(const lx_function *function, enum version_kind kind,
                                      struct invocation *invocation) {
     lx_status status = LX_MISMATCH;
-    for (const struct version *version = function->versions[invocation->device][kind];
+    for (const struct version *version = function->versions[mode_of(invocation)][kind];
          version && !is_settled(invocation, status); version = version->next)
         status = invocation_run(invocation, version->entry);
     return status;
@@ -84,7 +89,7 @@ __attribute__((noinline)) static lx_status run_or_compile(lx_function *function,
             return status;
         if (added)
             return report(LX_INTERNAL_ERROR, "the code for '%s' refused the arguments it was made for", function->name);
-        struct addition addition = {function, arguments, kind, invocation->device, .versions_seen = versions_seen};
+        struct addition addition = {function, arguments, kind, mode_of(invocation), .versions_seen = versions_seen};
         status = attempt_compiling(&function->lock, add_version, &addition);
         arena_free(&addition.arena);
         added = addition.added;
@@ -95,13 +100,15 @@ __attribute__((noinline)) static lx_status run_or_compile(lx_function *function,
 }
 
 __attribute__((noinline)) static lx_status run_on_gpu(lx_function *function, struct invocation *invocation,
-                                                      int versions_seen) {
-    struct session session;
+                                                      int versions_seen, size_t *measured) {
+    struct session session = {.measures = measured};
     lx_status status = invocation_enter_gpu(invocation, &session);
     if (!status && !is_settled(invocation, status = try_versions(function, VERSION_SPECIAL, invocation)))
         status = run_or_compile(function, invocation, versions_seen);
     session_leave(&session);
     invocation->session = NULL;
+    if (measured)
+        *measured = session.most_used;
     return status;
 }
 
@@ -114,8 +121,28 @@ lx_status lx_run(lx_context *context, lx_function *function, const lx_array *arg
     int versions_seen = function->version_count;
     lx_status status = invocation_begin(&invocation, &function->signature, arguments, results, host);
     if (!status && invocation.device != LX_CPU)
-        return run_on_gpu(function, &invocation, versions_seen);
+        return run_on_gpu(function, &invocation, versions_seen, NULL);
     if (status || is_settled(&invocation, status = try_versions(function, VERSION_SPECIAL, &invocation)))
         return status;
     return run_or_compile(function, &invocation, versions_seen);
+}
+
+lx_status lx_measure(lx_context *context, lx_function *function, const lx_array *arguments, lx_array *results,
+                     size_t *workspace_bytes) {
+    (void)context;
+    if (function->precompiled)
+        return report(LX_UNSUPPORTED, NO_WORKSPACE);
+    const lx_host boundless = {.workspace = (void *)GRID_ALIGNMENT, .workspace_bytes = SIZE_MAX};
+    struct invocation invocation;
+    lx_status status = invocation_begin(&invocation, &function->signature, arguments, results, &boundless);
+    if (!status && invocation.device == LX_CPU)
+        return report(LX_VALUE_ERROR, "only a call on a GPU has a workspace, and no argument is on one");
+    status = status ? status : run_on_gpu(function, &invocation, function->version_count, workspace_bytes);
+    for (int i = 0; !status && i < function->signature.result_count; i++) {
+        if (results[i].owner)
+            results[i].data = NULL;
+        lx_release(results[i].owner);
+        results[i].owner = NULL;
+    }
+    return status;
 }

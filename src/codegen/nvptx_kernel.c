@@ -43,7 +43,7 @@ static LLVMValueRef add_global(struct emitter *emitter, const struct buffer *buf
     return global;
 }
 
-static struct value gpu_buffer(struct emitter *emitter, const struct buffer *buffer) {
+static struct value buffer_on_gpu(struct emitter *emitter, const struct buffer *buffer) {
     if (buffer->kind != BUFFER_SHARED && buffer->kind != BUFFER_CONSTANT)
         return captured(emitter, buffer, (struct capture){.buffer = buffer}, emitter->pointer);
     const char *name = arena_format(emitter->pool->arena, "buffer_%d", buffer->id);
@@ -52,7 +52,7 @@ static struct value gpu_buffer(struct emitter *emitter, const struct buffer *buf
 }
 
 void start_gpu_kernel(struct emitter *emitter) {
-    emitter->buffer = gpu_buffer;
+    emitter->buffer = buffer_on_gpu;
     add_attribute(emitter->function, "alwaysinline");
     add_attribute(emitter->function, "convergent");
     LLVMValueRef block = resized(emitter, nvvm(emitter, "read.ptx.sreg.ctaid.x", (struct operands){0}), emitter->word);

@@ -21,6 +21,7 @@ struct plan {
     int vector_bytes;     /* of the target */
     int table_entries[4]; /* for elements of 1, 2, 4 and 8 bytes: the most that it looks up in registers */
     lx_device device;
+    bool deferred;      /* on a GPU, the host never waits: failures are recorded */
     bool float_atomics; /* on a GPU, add.at may add floats in any order */
     struct text *trace; /* if not NULL, gets the IR after each pass */
 };

@@ -29,6 +29,15 @@ struct grid {
 #define GRID_KERNEL_NAME "kernel_%d"
 enum { GRID_ALIGNMENT = 16 }; /* of allocated memory, and the widest access that a kernel makes */
 
+/* The start of a workspace. If `status` is not 0, it is RECORD_MARK plus that of a failure, as `fail` below takes it.
+ */
+struct record {
+    int64_t status, values[95];
+    char format[LX_LENGTHS_OFFSET - 96 * sizeof(int64_t)];
+};
+
+#define RECORD_MARK ((int64_t)0x6c617a6978 << 8)
+
 /* Every integer is 64 bits wide, so that generated code has one calling convention. A function that returns a status
  * has set the call's message if that is not LX_OK. */
 struct runtime {

@@ -29,7 +29,8 @@ static int64_t fail_call(struct call *call, int64_t status, const char *format, 
 
 static void *allocate_bytes(struct invocation *invocation, int64_t bytes) {
     struct session *session = invocation->session;
-    struct block *block = session ? session_allocate(session, bytes) : block_create(invocation->host, (size_t)bytes);
+    struct block *block =
+        session ? session_allocate(session, bytes, invocation->blocks) : block_create(invocation->host, (size_t)bytes);
     if (!block) {
         invocation_fail(invocation, LX_MEMORY_ERROR, "unable to allocate {} bytes for an array", &bytes);
         return NULL;
@@ -140,7 +141,7 @@ static int64_t give(struct call *call, int64_t number, int64_t type, int64_t fla
 
 static int64_t launch_grid(struct call *call, const char *ptx, const struct grid *grid, int64_t *captures,
                            int64_t blocks) {
-    call->launches += blocks > 0;
+    call->launches += blocks > 0 && !invocation_of(call)->session->measures;
     return session_launch(invocation_of(call)->session, ptx, grid, captures, blocks);
 }
 
@@ -251,8 +252,15 @@ lx_status invocation_run_fully(struct invocation *invocation, entry_function *en
 }
 
 lx_status invocation_enter_gpu(struct invocation *invocation, struct session *session) {
-    *session = (struct session){.stream = invocation->host ? invocation->host->stream : NULL};
+    const lx_host *host = invocation->host ? invocation->host : &(lx_host){0};
+    session->stream = host->stream;
+    session->workspace = host->workspace;
+    session->workspace_bytes = host->workspace_bytes;
     invocation->session = session;
+    if ((uintptr_t)host->workspace % GRID_ALIGNMENT)
+        return invocation_fail(invocation, LX_VALUE_ERROR, "a workspace must be aligned to 16 bytes", NULL);
+    if (host->workspace && !session->measures)
+        session_locate(session, host->workspace, "workspace", 0);
     for (int i = 0; i < invocation->argument_count; i++) {
         const lx_array *argument = &invocation->call.arguments[i];
         if (argument->device == LX_CUDA && array_bytes(argument))

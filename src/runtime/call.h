@@ -22,7 +22,8 @@ struct invocation {
     struct session *session; /* on a GPU */
 };
 
-/* For an invocation on a GPU, before any version runs. Unless this fails, session_leave must follow. */
+/* For an invocation on a GPU, before any version runs. The session starts zeroed. Unless this fails, session_leave must
+ * follow. */
 lx_status invocation_enter_gpu(struct invocation *invocation, struct session *session);
 /* Sets the thread's message as `fail` in runtime/abi.h does. */
 lx_status invocation_fail(struct invocation *invocation, lx_status status, const char *format, const int64_t *values);

@@ -17,6 +17,7 @@ enum {
     POOL_SHARE = 8, /* the pool keeps up to one part in this many of the GPU's memory for reuse */
     MOST_BLOCKS = INT32_MAX,
     MODULE_BUCKETS = 256,
+    WORKSPACE_ALIGNMENT = 256,
     PACKING_THREADS = 256,
 };
 
@@ -41,8 +42,9 @@ struct gpu {
 
 struct device_block {
     struct block block;
-    struct gpu *gpu;
+    struct gpu *gpu; /* NULL for a part of a workspace */
     void *data, *stream;
+    size_t end; /* in the workspace */
 };
 
 /* The lock is for all that follows it. `driver` is set before any GPU is, and then never changes. */
@@ -70,8 +72,9 @@ static bool succeeded(struct session *session, int error, const char *doing) {
     return !error;
 }
 
-/* Calls the driver, unless something has failed already. */
+/* Call the driver, unless something has failed already. */
 #define TRY(session, doing, call) (!(session)->status && succeeded(session, driver->call, doing))
+#define QUEUE(session, doing, call) ((void)(!(session)->measures && TRY(session, doing, call)))
 
 static bool has_driver(struct session *session) {
     const char *problem = NULL;
@@ -147,26 +150,48 @@ lx_status session_leave(struct session *session) {
 static void release_device_block(void *user, void *memory) {
     struct device_block *block = memory;
     (void)user;
-    if (!driver->push_context(block->gpu->context)) {
+    if (block->gpu && !driver->push_context(block->gpu->context)) {
         driver->release(block->data, block->stream);
         pop_context();
     }
     free(block);
 }
 
-struct block *session_allocate(struct session *session, int64_t bytes) {
+static void take_from_pool(struct session *session, struct device_block *block, size_t bytes) {
+    int error = driver->allocate(&block->data, bytes, session->gpu->pool, session->stream);
+    if (error == DRIVER_ERROR_OUT_OF_MEMORY)
+        stop(session, LX_MEMORY_ERROR, "unable to allocate %zu bytes for an array on the GPU", bytes);
+    succeeded(session, error, "allocating memory");
+    block->gpu = session->gpu;
+    block->stream = session->stream;
+}
+
+static void take_from_workspace(struct session *session, struct device_block *block, size_t bytes, size_t used) {
+    size_t start = (used + WORKSPACE_ALIGNMENT - 1) / WORKSPACE_ALIGNMENT * WORKSPACE_ALIGNMENT;
+    block->data = (void *)((uintptr_t)session->workspace + start);
+    block->end = start + bytes;
+    session->most_used = block->end > session->most_used ? block->end : session->most_used;
+    if (block->end > session->workspace_bytes)
+        stop(session, LX_VALUE_ERROR, "the workspace has %zu bytes, but this call needs %zu or more",
+             session->workspace_bytes, block->end);
+}
+
+struct block *session_allocate(struct session *session, int64_t bytes, struct block *newest) {
     struct device_block *block = session->status ? NULL : malloc(sizeof *block);
-    void *data = NULL;
-    int error = block ? driver->allocate(&data, bytes ? (size_t)bytes : 1, session->gpu->pool, session->stream) : 0;
-    if (!block || error == DRIVER_ERROR_OUT_OF_MEMORY)
-        stop(session, LX_MEMORY_ERROR, "unable to allocate %lld bytes for an array on the GPU", (long long)bytes);
-    if (!block || !succeeded(session, error, "allocating memory")) {
-        free(block);
+    if (!block) {
+        stop(session, LX_MEMORY_ERROR, "out of memory");
         return NULL;
     }
-    *block = (struct device_block){
-        {.holders = 1, .start = block, .release = release_device_block}, session->gpu, data, session->stream};
-    return &block->block;
+    *block = (struct device_block){.block = {.holders = 1, .start = block, .release = release_device_block}};
+    size_t size = bytes ? (size_t)bytes : 1;
+    if (session->workspace)
+        take_from_workspace(session, block, size, newest ? ((struct device_block *)newest)->end : 0);
+    else
+        take_from_pool(session, block, size);
+    if (!session->status)
+        return &block->block;
+    free(block);
+    return NULL;
 }
 
 void *device_data(struct block *block) {
@@ -174,11 +199,13 @@ void *device_data(struct block *block) {
 }
 
 void session_clear(struct session *session, void *memory, int64_t bytes) {
-    (void)(bytes && TRY(session, "clearing memory", fill(memory, 0, (size_t)bytes, session->stream)));
+    if (bytes)
+        QUEUE(session, "clearing memory", fill(memory, 0, (size_t)bytes, session->stream));
 }
 
 void session_copy(struct session *session, void *to, const void *from, int64_t bytes) {
-    (void)(bytes && TRY(session, "copying memory", copy(to, from, (size_t)bytes, session->stream)));
+    if (bytes)
+        QUEUE(session, "copying memory", copy(to, from, (size_t)bytes, session->stream));
 }
 
 void session_wait(struct session *session) {
@@ -287,8 +314,8 @@ static void queue_grids(struct session *session, void *function, int64_t blocks,
     parameters[0] = &first;
     for (; first < blocks; first += MOST_BLOCKS) {
         unsigned count = blocks - first < MOST_BLOCKS ? (unsigned)(blocks - first) : MOST_BLOCKS;
-        (void)TRY(session, "launching a kernel",
-                  launch(function, count, 1, 1, (unsigned)threads, 1, 1, 0, session->stream, parameters, NULL));
+        QUEUE(session, "launching a kernel",
+              launch(function, count, 1, 1, (unsigned)threads, 1, 1, 0, session->stream, parameters, NULL));
     }
     parameters[0] = NULL;
 }

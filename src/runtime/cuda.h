@@ -10,9 +10,14 @@
 
 struct block;
 
-/* Start with only the stream set. */
+/* Start with only the first group set. */
 struct session {
     void *stream;
+    char *workspace; /* or NULL; if not, all memory comes from it */
+    size_t workspace_bytes;
+    bool measures; /* loads code, but queues nothing */
+
+    size_t most_used; /* of the workspace */
     lx_status status; /* the thread's message says more */
     struct gpu *gpu;
     const void *owner; /* names the PTX that is launched, which is loaded once for each name */
@@ -25,8 +30,9 @@ void session_locate(struct session *session, const void *memory, const char *wha
 lx_status session_enter(struct session *session);
 lx_status session_leave(struct session *session);
 
-/* A block with one holder, whose data is on the GPU and is freed in the order of the session's stream. Or NULL. */
-struct block *session_allocate(struct session *session, int64_t bytes);
+/* A block with one holder, whose data is on the GPU and is freed in the order of the session's stream. Or NULL.
+ * `newest` is the latest block that is still in use, if any. */
+struct block *session_allocate(struct session *session, int64_t bytes, struct block *newest);
 void *device_data(struct block *block);
 void session_clear(struct session *session, void *memory, int64_t bytes);
 /* Between any two kinds of memory. */

@@ -26,13 +26,15 @@ static inline lx_status run_versions(const struct library_function *function, st
 lx_status run_precompiled(const struct library_function *function, const lx_array *arguments, lx_array *results,
                           const lx_host *host) {
     struct invocation invocation;
-    struct session session;
+    struct session session = {0};
     lx_status status = invocation_begin(&invocation, &function->signature, arguments, results, host);
     if (status || invocation.device == LX_CPU)
         return status ? status : run_versions(function, &invocation);
     if (function->signature.device == LX_CPU)
         return invocation_fail(&invocation, LX_VALUE_ERROR,
                                "an argument is on a GPU, but the library was compiled for the CPU", NULL);
+    if (host && host->workspace)
+        return invocation_fail(&invocation, LX_UNSUPPORTED, NO_WORKSPACE, NULL);
     if ((status = invocation_enter_gpu(&invocation, &session)))
         return status;
     status = run_versions(function, &invocation);

@@ -8,6 +8,8 @@
 /* Each libSTEM.so exports its struct library under this name. */
 #define LIBRARY_SYMBOL "lazix_library"
 
+#define NO_WORKSPACE "a compiled library cannot defer errors, so it takes no workspace"
+
 struct library_version {
     entry_function *entry;
     int64_t level; /* the least processor_level that can run it */

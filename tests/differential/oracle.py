@@ -158,14 +158,14 @@ def disagreement(compiled, program, arguments, at_end):
     return state_difference(state_of(values, memory), states[-1])
 
 
-def check(program):
+def check(program, jit=lazix.jit):
     """Raises AssertionError if lazix and NumPy differ. Says whether the outcome was specified, and so compared."""
     source, scope = source_of(program), dict(NAMES)
     exec(source, scope)
     try:
         for passes, layouts in (("on", program.layouts), ("off", program.layouts[:1])):
             lazix.set_option("passes", passes)
-            compiled = lazix.jit(scope["program"])
+            compiled = jit(scope["program"])
             for arguments in layouts:
                 if problem := disagreement(compiled, program, arguments, at_end=(passes == "on") == program.at_end):
                     listing = "".join(f"\n# {name}: {value!r}" for name, value in arguments.items())

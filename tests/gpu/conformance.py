@@ -8,15 +8,18 @@ from pathlib import Path
 
 import lazix
 import numpy as np
-from driver import on_gpu
+from driver import in_workspace, on_gpu
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "cases"))
 import harness
 import run
 
+REFUSALS = ("needs libdevice", "with deferred errors")
 
-def problem_with(case, seed):
-    compiled = on_gpu(lazix.jit(case.function))
+
+def problem_with(case, seed, errors):
+    compiled = lazix.jit(case.function, errors=errors)
+    compiled = on_gpu(in_workspace(compiled) if errors == "deferred" else compiled)
     for number, maker in enumerate(case.makers):
         try:
             problem = run.check(case, compiled, lambda m=maker, n=number: m(np.random.default_rng([seed, n])), True)
@@ -32,6 +35,7 @@ def main():
     parser.add_argument("files", nargs="+")
     parser.add_argument("--only", nargs="+", metavar="CASE")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--errors", choices=("raise", "deferred"), default="raise")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     lazix.set_option("device", "cuda")
@@ -41,8 +45,10 @@ def main():
     for case in harness.CASES:
         if options.only and case.function.__name__ not in options.only:
             continue
-        problem = problem_with(case, options.seed)
-        outcomes.append("SKIP" if problem and "needs libdevice" in problem else "FAIL" if problem else "PASS")
+        problem = problem_with(case, options.seed, options.errors)
+        outcomes.append(
+            "SKIP" if problem and any(words in problem for words in REFUSALS) else "FAIL" if problem else "PASS"
+        )
         if problem:
             print(f"{outcomes[-1]} {case.function.__name__}, {problem}", flush=True)
     print(f"{outcomes.count('PASS')} passed, {outcomes.count('FAIL')} failed, {outcomes.count('SKIP')} skipped")

@@ -82,19 +82,39 @@ class Foreign:
         return self.inner.__dlpack_device__()
 
 
+class Interfaced:
+    """The same through `__cuda_array_interface__`, which can have any strides, but only NumPy's own types."""
+
+    def __init__(self, inner):
+        self.inner = inner
+
+    @property
+    def __cuda_array_interface__(self):
+        return self.inner.__cuda_array_interface__
+
+
 def mirrored(array, mirror):
     address = mirror.address + array.ctypes.data - mirror.low
     layout = array_at(address, array.dtype, array.shape, array.strides, not array.flags.writeable)
     inner = lazix.DeviceArray._from_layout(layout)
     inner._stream_owner = mirror
     if any(stride % array.itemsize for stride in array.strides):
-        return SimpleNamespace(__cuda_array_interface__=inner.__cuda_array_interface__, inner=inner)
+        return Interfaced(inner) if array.dtype.isbuiltin == 1 else inner
     return Foreign(inner)
 
 
 def to_gpu(array):
     """A lazix.DeviceArray with the same contents."""
     return mirrored(array, Mirror(*np.lib.array_utils.byte_bounds(array))).inner
+
+
+def aligned_zeros(size):
+    room = np.zeros(size + ALIGNMENT, np.uint8)
+    return room[-room.ctypes.data % ALIGNMENT :][:size]
+
+
+def shortened(result, length):
+    return result if not result.shape or result.shape[0] == length else result.numpy()[:length]
 
 
 def spans(arrays):
@@ -106,6 +126,22 @@ def spans(arrays):
         else:
             joined.append([low, high])
     return joined
+
+
+def in_workspace(deferred):
+    """Has a function with deferred errors behave as one without. Its workspace is as small as it may be."""
+
+    def run(*args, **kwargs):
+        workspace = to_gpu(aligned_zeros(deferred.workspace_bytes(*args, **kwargs)))
+        returned = deferred(*args, workspace=workspace, **kwargs)
+        results = returned if isinstance(returned, tuple | list) else [returned]
+        fresh = [id(r) for r in results if isinstance(r, lazix.DeviceArray) and r not in (*args, *kwargs.values())]
+        fresh = list(dict.fromkeys(fresh))
+        lengths = dict(zip(fresh, lazix.collect(workspace, len(fresh)), strict=True))
+        cut = [shortened(result, lengths[id(result)]) if id(result) in lengths else result for result in results]
+        return type(returned)(cut) if results is returned else cut[0]
+
+    return run
 
 
 def on_gpu(compiled):

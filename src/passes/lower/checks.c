@@ -124,7 +124,10 @@ void lower_index_check(struct lowering *lowering, struct node *check) {
         block_add(lowering->pool, &holder, (struct statement){STATEMENT_IF, .value = launch.value});
     launch.value = expr_bool(lowering->pool, true);
     block_add(lowering->pool, &report->body, launch);
-    PUSH(lowering->arena, lowering->pending, (struct check){check, report});
+    if (lowering->speculation->plan->deferred) /* no kernel can tell the host to look for a fault */
+        PUSH(lowering->arena, *lowering->block, report);
+    else
+        PUSH(lowering->arena, lowering->pending, (struct check){check, report});
 }
 
 /* Whether the kernel is sure to evaluate every element of the index. */

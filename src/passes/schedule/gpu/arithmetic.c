@@ -89,9 +89,12 @@ static void adapt_block(struct rewriter *rewriter, struct block block) {
     }
 }
 
-void adapt_arithmetic(struct gpu *gpu, struct kernel *kernel) {
-    struct rewriter rewriter = {gpu->pool, adapt_part, gpu, {0}};
-    adapt_block(&rewriter, kernel->body);
+void rewrite_kernel(struct rewriter *rewriter, struct kernel *kernel) {
+    adapt_block(rewriter, kernel->body);
     for (int i = 0; i < kernel->aligned.count; i++)
-        adapt(&rewriter, &kernel->aligned.items[i].load);
+        adapt(rewriter, &kernel->aligned.items[i].load);
+}
+
+void adapt_arithmetic(struct gpu *gpu, struct kernel *kernel) {
+    rewrite_kernel(&(struct rewriter){gpu->pool, adapt_part, gpu, {0}}, kernel);
 }

@@ -42,6 +42,7 @@ struct team {
 
 /* host.c: host statements */
 struct statement *host_add(struct gpu *gpu, struct statement model);
+struct buffer *gpu_buffer(struct gpu *gpu, enum buffer_kind kind, lx_type type, struct expr *length);
 /* A buffer of `length` elements, which lasts until release_scratch. */
 struct buffer *gpu_scratch(struct gpu *gpu, lx_type type, struct expr *length, const char *reason);
 struct buffer *zeroed_scratch(struct gpu *gpu, lx_type type, struct expr *length, const char *reason);
@@ -51,6 +52,7 @@ void release_scratch(struct gpu *gpu, int kept);
 bool branch(struct gpu *gpu, struct block *outer, struct expr *condition);
 /* A size with no mask's count in it that is at least as large, or NULL. */
 struct expr *upper_bound(const struct speculation *speculation, struct expr *size);
+bool reads_device(const struct gpu *gpu, struct expr *expr);
 /* size <= limit, as a constant if that can be assumed. */
 struct expr *is_at_most(struct gpu *gpu, struct expr *size, int64_t limit);
 
@@ -70,7 +72,6 @@ struct expr *update_item(const struct team *team, enum op op, struct store store
 /* The value that another lane of the group has. */
 struct expr *from_lane(const struct team *team, struct expr *value, struct expr *lane);
 struct expr *warp_bits(const struct team *team, enum warp_operation operation, struct expr *value);
-struct buffer *shared_buffer(struct gpu *gpu, lx_type type, int length);
 struct expr *read_shared(const struct team *team, struct buffer *buffer, struct expr *place);
 void team_barrier(const struct team *team);
 
@@ -186,5 +187,9 @@ void launch_sort(struct gpu *gpu, const struct statement *sort);
 
 /* arithmetic.c: makes a kernel's expressions fit a GPU, which has no divider and no vectors. */
 void adapt_arithmetic(struct gpu *gpu, struct kernel *kernel);
+void rewrite_kernel(struct rewriter *rewriter, struct kernel *kernel);
+
+/* deferred.c */
+void defer_waits(struct gpu *gpu);
 
 #endif

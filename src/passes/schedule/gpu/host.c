@@ -5,13 +5,18 @@ struct statement *host_add(struct gpu *gpu, struct statement model) {
     return block_add(gpu->pool, gpu->block, model);
 }
 
-struct buffer *gpu_scratch(struct gpu *gpu, lx_type type, struct expr *length, const char *reason) {
+struct buffer *gpu_buffer(struct gpu *gpu, enum buffer_kind kind, lx_type type, struct expr *length) {
     struct buffer *buffer = NEW(gpu->arena, struct buffer, 1);
-    *buffer = (struct buffer){BUFFER_ALLOCATED, gpu->program->buffers.count, type, .result = -1};
-    buffer->reason = gpu->on_failure ? NULL : reason;
+    *buffer = (struct buffer){kind, gpu->program->buffers.count, type, .result = -1, .device = LX_CUDA};
     PUSH(gpu->arena, buffer->shape, length);
     buffer->strides = contiguous_strides(gpu->pool, buffer->shape, types[type].size);
     PUSH(gpu->arena, gpu->program->buffers, buffer);
+    return buffer;
+}
+
+struct buffer *gpu_scratch(struct gpu *gpu, lx_type type, struct expr *length, const char *reason) {
+    struct buffer *buffer = gpu_buffer(gpu, BUFFER_ALLOCATED, type, length);
+    buffer->reason = gpu->on_failure ? NULL : reason;
     PUSH(gpu->arena, gpu->scratch, (struct loan){buffer, gpu->block});
     host_add(gpu, (struct statement){STATEMENT_ALLOCATE, .buffer = buffer});
     return buffer;
@@ -63,6 +68,15 @@ static struct expr *choice_bound(const struct speculation *speculation, struct e
     return a && b ? (takes_larger ? expr_max : expr_min)(a, b) : NULL;
 }
 
+static struct expr *quotient_bound(const struct speculation *speculation, struct expr *size, bool upper) {
+    struct expr *dividend = bound(speculation, size->operands[0], upper), *divisor = size->operands[1];
+    if (!dividend || is_known_on_entry(divisor))
+        return dividend ? expr_quotient(dividend, divisor) : NULL;
+    struct expr *least = upper ? bound(speculation, divisor, false) : NULL;
+    return least ? expr_quotient(expr_max(dividend, expr_int(size->pool, 0)), expr_max(least, expr_int(size->pool, 1)))
+                 : NULL;
+}
+
 static struct expr *bound(const struct speculation *speculation, struct expr *size, bool upper) {
     if (!(size->uses & (USES_DATA | USES_LOAD)))
         return size;
@@ -74,9 +88,8 @@ static struct expr *bound(const struct speculation *speculation, struct expr *si
         found = polynomial_bound(speculation, size, upper);
     else if (size->op == OP_MIN || size->op == OP_MAX || size->op == OP_SELECT)
         found = choice_bound(speculation, size, upper);
-    else if (size->op == OP_QUOTIENT && is_known_on_entry(size->operands[1]) && size->operands[1]->low >= 0)
-        if ((found = bound(speculation, size->operands[0], upper)))
-            found = expr_quotient(found, size->operands[1]);
+    else if (size->op == OP_QUOTIENT && size->operands[1]->low >= 0)
+        found = quotient_bound(speculation, size, upper);
     int64_t extreme = upper ? size->high : size->low;
     return found || extreme <= -NARROW_LIMIT || extreme >= NARROW_LIMIT ? found : expr_int(size->pool, extreme);
 }
@@ -89,4 +102,12 @@ struct expr *is_at_most(struct gpu *gpu, struct expr *size, int64_t limit) {
     struct expr *most = upper_bound(gpu->speculation, size), *end = expr_int(gpu->pool, limit);
     return most && speculate(gpu->speculation, expr_less_equal(most, end)) ? expr_bool(gpu->pool, true)
                                                                            : expr_less_equal(size, end);
+}
+
+bool reads_device(const struct gpu *gpu, struct expr *expr) {
+    struct exprs loads = exprs_loads(gpu->pool, (struct exprs){1, &expr});
+    for (int i = 0; i < loads.count; i++)
+        if (!is_host_number(gpu->program, loads.items[i]->value))
+            return true;
+    return false;
 }

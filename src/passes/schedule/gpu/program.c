@@ -5,14 +5,6 @@
 
 static void adapt_block(struct gpu *gpu, struct block *into, struct block block);
 
-static bool reads_device(const struct gpu *gpu, struct expr *expr) {
-    struct exprs loads = exprs_loads(gpu->pool, (struct exprs){1, &expr});
-    for (int i = 0; i < loads.count; i++)
-        if (!is_host_number(gpu->program, loads.items[i]->value))
-            return true;
-    return false;
-}
-
 /* Has a kernel compute an i64 for the host, which waits for it. */
 static struct expr *fetch(struct gpu *gpu, struct expr *name, struct expr *value) {
     const char *purpose = gpu->purpose;
@@ -25,8 +17,12 @@ static struct expr *fetch(struct gpu *gpu, struct expr *name, struct expr *value
     return name;
 }
 
+static bool must_fetch(const struct gpu *gpu, struct expr *value) {
+    return !gpu->speculation->plan->deferred && reads_device(gpu, value);
+}
+
 static struct expr *on_host(struct gpu *gpu, struct expr *value) {
-    if (!value || !reads_device(gpu, value))
+    if (!value || !must_fetch(gpu, value))
         return value;
     return expr_cast(fetch(gpu, expr_carried(gpu->pool, LX_I64), value), value->type);
 }
@@ -79,9 +75,14 @@ static void find_first_fault(struct gpu *gpu, const struct statement *launch) {
     team = team_if(
         team, substitute_in(is_out_of_range(nest.checks.items[0]), variables, point_at(&team, variables, team.number)));
     update_item(&team, OP_MAX, item_store(first, zero, expr_subtract(points, team.number)));
-    team_add(&team, (struct statement){STATEMENT_REPLY, .value = expr_int(pool, 1)});
     struct block *outer = gpu->block;
-    gpu->block = &team_launch(&team)->body;
+    if (gpu->speculation->plan->deferred) {
+        team_launch(&team);
+        branch(gpu, outer, expr_less(zero, item(first, zero)));
+    } else {
+        team_add(&team, (struct statement){STATEMENT_REPLY, .value = expr_int(pool, 1)});
+        gpu->block = &team_launch(&team)->body;
+    }
 
     struct store found = nest.stores.items[0];
     struct expr *place = expr_subtract(points, item(first, zero));
@@ -153,7 +154,7 @@ static void adapt_statement(struct gpu *gpu, const struct statement *statement) 
         gpu->purpose = statement->buffer->reason;
         if (branch(gpu, outer, expr_less(expr_int(gpu->pool, 0), exprs_product(gpu->pool, statement->buffer->shape))))
             launch_sort(gpu, statement);
-    } else if (statement->kind == STATEMENT_LET && reads_device(gpu, statement->value)) {
+    } else if (statement->kind == STATEMENT_LET && must_fetch(gpu, statement->value)) {
         fetch(gpu, statement->name, statement->value);
     } else {
         adapt_other(gpu, statement);
@@ -200,4 +201,6 @@ void schedule_for_gpu(struct speculation *speculation, struct program *program) 
         assume_aligned_elements(&gpu);
     program->body = (struct block){0};
     adapt_block(&gpu, &program->body, lowered);
+    if (speculation->plan->deferred)
+        defer_waits(&gpu);
 }

@@ -108,7 +108,8 @@ static void scan_chunks(struct scan scan, struct buffer *totals) {
         carried = total_of(&share.team, fold_of(&scan, earlier, (struct range){zero, share.chunk},
                                                 item(totals, expr_add(share.first_total, earlier))));
     /* Each thread keeps what it carries from tile to tile in a place of its own. */
-    struct buffer *carries = shared_buffer(scan.gpu, carried->type, BLOCK_THREADS);
+    struct buffer *carries =
+        gpu_buffer(scan.gpu, BUFFER_SHARED, carried->type, expr_int(scan.gpu->pool, BLOCK_THREADS));
     struct expr *thread = share.team.kernel->thread, *tile = fresh_variable(scan.tiles);
     store_item(&share.team, carries, thread, carried);
     struct range range = chunk_range(&scan, share.chunk);

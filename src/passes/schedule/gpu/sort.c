@@ -80,7 +80,8 @@ static void start_tiles(struct pass *pass, bool scatters) {
     pass->team = team_start(sorter->gpu, count, WARP, sorter->total);
     pass->row = let_index(&pass->team, expr_quotient(pass->team.number, sorter->tiles), sorter->keys->rows);
     pass->tile = let_index(&pass->team, expr_remainder(pass->team.number, sorter->tiles), sorter->tiles);
-    pass->counters = shared_buffer(sorter->gpu, pass->counts->type, BLOCK_WARPS * DIGITS);
+    pass->counters =
+        gpu_buffer(sorter->gpu, BUFFER_SHARED, pass->counts->type, expr_int(sorter->gpu->pool, BLOCK_WARPS * DIGITS));
     pass->first_counter = expr_scale(divided(pass->team.kernel->thread, WARP), DIGITS);
     struct team team = each_digit(pass, &digit);
     struct expr *place = table_place(pass, digit), *start = expr_int(count->pool, 0);

@@ -52,7 +52,7 @@ struct team team_start(struct gpu *gpu, struct expr *count, int lanes, struct ex
     struct expr *number = expr_add(expr_scale(kernel->first, kernel->threads / lanes), divided(kernel->thread, lanes));
     if (team.narrow)
         number = expr_cast(expr_cast(number, LX_U32), LX_I64);
-    if (lanes < BLOCK_THREADS)
+    if (lanes < BLOCK_THREADS || count->uses & USES_DATA)
         team = team_if(team, expr_less(number, count));
     team.number = let_index(&team, number, count);
     return team;
@@ -102,15 +102,6 @@ struct expr *from_lane(const struct team *team, struct expr *value, struct expr 
 
 struct expr *warp_bits(const struct team *team, enum warp_operation operation, struct expr *value) {
     return define(team, LX_U32, (struct statement){STATEMENT_WARP, .value = value, .number = operation});
-}
-
-struct buffer *shared_buffer(struct gpu *gpu, lx_type type, int length) {
-    struct buffer *buffer = NEW(gpu->arena, struct buffer, 1);
-    *buffer = (struct buffer){BUFFER_SHARED, gpu->program->buffers.count, type, .result = -1};
-    PUSH(gpu->arena, buffer->shape, expr_int(gpu->pool, length));
-    buffer->strides = contiguous_strides(gpu->pool, buffer->shape, types[type].size);
-    PUSH(gpu->arena, gpu->program->buffers, buffer);
-    return buffer;
 }
 
 /* The place gets a new name, so that the load is neither shared with an earlier one nor moved up past a barrier. */

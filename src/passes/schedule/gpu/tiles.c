@@ -90,7 +90,8 @@ static struct statement *launch_squares(struct gpu *gpu, const struct nest *nest
     square.row = divided(square.team.lane, SIDE);
     struct buffer *tiles[MOST_STAGED];
     for (int k = 0; k < loads.count; k++)
-        fill_square(&square, loads.items[k], tiles[k] = shared_buffer(gpu, loads.items[k]->type, SIDE * PITCH));
+        fill_square(&square, loads.items[k],
+                    tiles[k] = gpu_buffer(gpu, BUFFER_SHARED, loads.items[k]->type, expr_int(gpu->pool, SIDE * PITCH)));
     team_barrier(&square.team);
     empty_square(&square, nest, loads, tiles);
     return team_launch(&square.team);
