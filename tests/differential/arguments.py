@@ -1,6 +1,7 @@
 """Random arguments, in memory that faults if it is overrun."""
 
 import ctypes
+import math
 import mmap
 from dataclasses import dataclass, replace
 
@@ -12,6 +13,9 @@ DTYPES = ["bool", *INTEGERS, "float16", "bfloat16", "float32", "float64", "compl
 COMMON_DTYPES = DTYPES + ["float32", "int64", "int32", "float64"] * 3
 SIZES = [0, 1, 1, 2, 2, 3, 3, 3, 4, 4, 4, 5, 5, 6, 6, 8, 9, 17, 33, 70]
 MOST_ELEMENTS = 6000
+# Some schedules are chosen only for large arrays.
+LARGE_SIZES = [1, 2, 3, 3, 4, 6, 8, 16, 16, 33, 64, 64, 100, 257, 1000, 5003, 70_001, 150_000]
+MOST_LARGE_ELEMENTS = 600_000
 LIBC = ctypes.CDLL(None, use_errno=True)
 
 
@@ -60,10 +64,11 @@ class Alias:
     source: str
 
 
-def random_shape(random):
+def random_shape(random, large):
+    sizes, least, most = (LARGE_SIZES, 30_000, MOST_LARGE_ELEMENTS) if large else (SIZES, 0, MOST_ELEMENTS)
     while True:
-        shape = tuple(random.choice(SIZES) for _ in range(random.choice([0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4])))
-        if np.prod([size or 1 for size in shape]) <= MOST_ELEMENTS // 4:
+        shape = tuple(random.choice(sizes) for _ in range(random.choice([0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4])))
+        if least <= math.prod(size or 1 for size in shape) <= most // 4:
             return shape
 
 

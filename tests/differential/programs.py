@@ -8,6 +8,7 @@ from arguments import (
     COMMON_DTYPES,
     INTEGERS,
     MOST_ELEMENTS,
+    MOST_LARGE_ELEMENTS,
     Alias,
     laid_out,
     laid_out_again,
@@ -42,7 +43,9 @@ class Writer:
     def __init__(self, seed):
         self.random = Random(seed)
         self.arguments, self.variables, self.statements, self.pool = {}, {}, [], []
-        first = self.array(random_shape(self.random))
+        self.large = self.chance(0.08)
+        self.most_elements = MOST_LARGE_ELEMENTS if self.large else MOST_ELEMENTS
+        first = self.array(random_shape(self.random, self.large))
         self.pool.append(first)
         if self.chance(0.3):
             views = ["[...]", ".T"] + ["[::-1]", "[1:]", "[::2]", "[..., ::-1]"] * bool(self.variables[first].ndim)
@@ -101,6 +104,8 @@ class Writer:
     def subscript(self, x, advanced):
         shape, items, axis = self.variables[x].shape, [], 0
         common = self.pick((0,), (1,), (2,), (3,), (5,), (19,), (40,), (2, 3), (3, 1), ())
+        if self.large and shape and self.chance(0.7):
+            common = (1 + self.most_elements // 4 * min(shape) // max(self.variables[x].size, 1),)
         while axis < len(shape) and (not items or self.chance(0.8)):
             kind = self.pick("slice", "slice", "slice", "slice", "int", "other", *["array"] * 5 * advanced)
             if kind == "other":
@@ -182,10 +187,11 @@ class Writer:
     def layout(self, x):
         array = self.variables[x]
         widths = [(self.pick(0, 1, 2, 5), self.pick(0, 1, 3)) for _ in array.shape] or 1
+        triangles = ["tril", "triu"] * (array.ndim > 1)
         mode = self.pick("constant", "edge", "reflect", "symmetric", "wrap")
         return self.pick(
             lambda: f"{x}.{self.pick('copy()', 'flatten()')}",
-            lambda: f"np.{self.pick('zeros_like', 'ones_like', 'tril', 'triu', 'ascontiguousarray')}({x})",
+            lambda: f"np.{self.pick('zeros_like', 'ones_like', 'ascontiguousarray', *triangles)}({x})",
             lambda: f"np.roll({x}, {self.number(self.random.randint(-7, 7))}, {self.axis(x, True)})",
             lambda: f"np.pad({x}, {widths}, {mode!r})",
             lambda: f"np.tile({x}, {self.pick(2, (2, 1), (1, 3))})",
@@ -232,7 +238,7 @@ class Writer:
         is_masked = any(self.value_of(f"np.index_exp[{index}][{n}]").dtype == bool for n in range(self.items(index)))
         value = self.operand(shape, self.variables[x].dtype.name)
         if self.chance(0.25):
-            value = f"{self.pick(x, x, *self.pool)}[{index}] {self.pick('+', '-')} {value}"
+            value = f"{x if self.large else self.pick(x, x, *self.pool)}[{index}] {self.pick('+', '-')} {value}"
         value = f"castable(copied({value}), {x}.dtype)"
         if not is_masked and self.chance(0.05):
             return f"{x}[{index}] = np.asarray({value})[None]"
@@ -270,7 +276,7 @@ class Writer:
                 pass
             else:
                 made = self.variables.get(name)
-                if np.size(made) <= MOST_ELEMENTS and np.ndim(made) <= 6 and len(self.arguments) <= MOST_ARGUMENTS:
+                if np.size(made) <= self.most_elements and np.ndim(made) <= 6 and len(self.arguments) <= MOST_ARGUMENTS:
                     self.statements.append(statement)
                     self.pool += [name] * isinstance(made, np.ndarray)
                     return True

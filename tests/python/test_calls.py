@@ -170,6 +170,15 @@ def test_dump_and_explain_run_nothing():
     assert compiled.versions == 0
 
 
+def test_masks_and_scatters_fuse():
+    x, i = ramp(100, 64), np.arange(50)
+    masked = lazix.jit(lambda x, y, m: put(x, m, y[m] * 2)).explain(x, x + 1, x > 0)
+    assert "kernels: 1\n" in masked
+    scatter = lazix.jit(lambda out, x, src, dst, w: np.add.at(out, dst, x[src] * w[:, None]))
+    assert "temporaries: 0\n" in masked
+    assert "temporaries: 0\n" in scatter.explain(x, x + 1, i, i, ramp(50))
+
+
 def test_a_notebook_shows_the_graph():
     compiled = agree(lambda x, i: x[i] < 2, ramp(4), np.array([1]))
     assert "less" in "".join(ElementTree.fromstring(compiled._repr_svg_()).itertext())
