@@ -75,7 +75,10 @@ struct ragged slice_components(const struct ragged *ragged, int axis, struct spa
     if (is_whole(span, ragged->shape.items[axis]))
         return *ragged;
     struct ragged view = ragged->steps.items[axis] ? unpacked(ragged) : *ragged;
-    view.shape = resized(view.shape, axis, as_column(builder_of(ragged), view.count, span.length));
+    struct expr *length = as_column(builder_of(ragged), view.count, span.length);
+    if (is_varying(view.shape.items[axis]) && !is_varying(length)) /* a ragged axis stays one */
+        length = column_of(evaluated(each_component(builder_of(ragged), view.count), length), true);
+    view.shape = resized(view.shape, axis, length);
     if (view.steps.items[axis]) {
         move_start(&view, axis, span.start);
         view.steps = exprs_slice(span.step->pool, view.steps, 0, view.steps.count);
