@@ -137,14 +137,15 @@ static struct value emit_constant(struct emitter *emitter, const struct expr *ex
     return (struct value){LLVMConstBitCast(number, llvm_type(emitter, expr->type, 1)), emitter->root};
 }
 
-static struct value emit_lane_numbers(struct emitter *emitter, struct expr *variable, int lanes) {
-    if (lanes == 1 || variable->op == OP_CARRIED)
+/* A value that moves by `slope` from lane to lane. */
+static struct value emit_ramp(struct emitter *emitter, struct expr *expr, int64_t slope, int lanes) {
+    if (lanes == 1 || expr->op == OP_CARRIED)
         fail(LX_INTERNAL_ERROR, "a variable is used outside its loop");
-    LLVMValueRef numbers[lanes];
+    struct value first = emit_value(emitter, expr, 1);
+    LLVMValueRef steps[lanes];
     for (int lane = 0; lane < lanes; lane++)
-        numbers[lane] = word(emitter, lane);
-    return combine(emitter, LLVMAdd, emit_value(emitter, variable, 1),
-                   (struct value){LLVMConstVector(numbers, (unsigned)lanes), emitter->root});
+        steps[lane] = integer_like(first.llvm, (int64_t)((uint64_t)slope * (uint64_t)lane));
+    return combine(emitter, LLVMAdd, first, (struct value){LLVMConstVector(steps, (unsigned)lanes), emitter->root});
 }
 
 static struct value emit_elementwise(struct emitter *emitter, const struct expr *expr, int lanes) {
@@ -169,11 +170,13 @@ static struct value compute(struct emitter *emitter, struct expr *expr, int lane
     if (emitter->kernel && expr->type == LX_I64 &&
         (expr->uses & (USES_DIVISION | USES_VARIABLE | USES_LOAD)) == USES_DIVISION)
         return emitter->symbol(emitter, expr);
+    if (lanes > 1 && is_narrowed_ramp(expr, emitter->vector.variable) && lane_slope(emitter, expr->operands[0]))
+        return emit_ramp(emitter, expr, lane_slope(emitter, expr->operands[0])->value, lanes);
     switch (expr->op) {
     case OP_CONSTANT: return emit_constant(emitter, expr);
     case OP_SYMBOL: return emitter->symbol(emitter, expr);
     case OP_VARIABLE:
-    case OP_CARRIED: return emit_lane_numbers(emitter, expr, lanes);
+    case OP_CARRIED: return emit_ramp(emitter, expr, 1, lanes);
     case OP_SUM:
     case OP_PRODUCT: return emit_polynomial(emitter, expr, lanes);
     case OP_QUOTIENT:

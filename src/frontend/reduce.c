@@ -22,10 +22,15 @@ lx_value *reduce_axes(enum op op, lx_value *array, uint64_t axes) {
     lx_graph *builder = array->builder;
     if (!axes)
         return detached(array, LX_KIND_ARRAY);
-    unsigned flags = axes & axis_bit(rank_of(array) - 1) ? 0 : REDUCE_IN_ORDER;
-    struct node *source = widened(op, move_axes_last(array, axes));
-    struct node *node =
-        graph_reduce(builder->graph, for_type(op, array->type), source, __builtin_popcountll(axes), flags);
+    /* The last axes, which usually lie together in memory, go first and by themselves. */
+    int last = 0, count = __builtin_popcountll(axes);
+    while (last < count && axes & axis_bit(rank_of(array) - 1 - last))
+        last++;
+    struct node *node = widened(op, move_axes_last(array, axes));
+    if (last)
+        node = graph_reduce(builder->graph, for_type(op, array->type), node, last, 0);
+    if (last < count)
+        node = graph_reduce(builder->graph, for_type(op, array->type), node, count - last, REDUCE_IN_ORDER);
     return as_type(make_array(builder, node), array->type);
 }
 

@@ -163,12 +163,32 @@ struct exprs exprs_loads(struct pool *pool, struct exprs list) {
     return loads;
 }
 
+static bool find_indexing(struct expr *part, void *found) {
+    *(bool *)found |= part->op == OP_CHECKED || part->op == OP_REDUCE || part->op == OP_LOOK_UP ||
+                      (part->op == OP_LOAD && part->operands[0]->uses & USES_LOAD);
+    return !*(bool *)found;
+}
+
+bool is_speculable(struct expr *expr) {
+    bool found = false;
+    expr_visit(expr, find_indexing, &found);
+    return !found;
+}
+
 int access_step(struct expr *offset, struct expr *variable, lx_type type) {
     struct expr *slope = expr_slope(offset, variable);
     int size = types[type].size;
     if (!slope || !is_constant(slope) || slope->value % size || llabs(slope->value / size) > LARGEST_STEP)
         return 0;
     return (int)(slope->value / size);
+}
+
+bool is_narrowed_ramp(struct expr *expr, struct expr *variable) {
+    if (expr->op != OP_CAST || !is_integer(expr->type) || types[expr->type].size == 8 ||
+        expr->operands[0]->type != LX_I64)
+        return false;
+    struct expr *slope = expr_slope(expr->operands[0], variable);
+    return slope && is_constant(slope);
 }
 
 bool interleaved_stores(const struct store *stores, int count, int at, int step, int *members) {

@@ -242,6 +242,9 @@ bool exprs_contain(struct exprs list, struct expr *part);
 /* The distinct loads in a list, those within addresses included. */
 struct exprs exprs_loads(struct pool *pool, struct exprs list);
 
+/* Whether an expression can be evaluated at the places that a mask does not choose: it follows no index. */
+bool is_speculable(struct expr *expr);
+
 /* Wide loads and shuffles serve accesses that are at most this many elements apart. */
 enum { LARGEST_STEP = 8 };
 
@@ -250,6 +253,8 @@ enum { CACHE_LINE = 64, REGISTER_PART = 16 };
 
 /* How many elements of `type` an offset moves by for each step of a variable, if that is a small constant; else 0. */
 int access_step(struct expr *offset, struct expr *variable, lx_type type);
+/* Whether an expression casts to a narrower integer what moves by a constant with each step of a variable. */
+bool is_narrowed_ramp(struct expr *expr, struct expr *variable);
 /* Finds the `step` stores that, with stores[at], fill the gaps between each other's elements, lowest first. */
 bool interleaved_stores(const struct store *stores, int count, int at, int step, int *members);
 

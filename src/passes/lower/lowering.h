@@ -16,6 +16,7 @@ struct state {
     struct bit_mask bits;     /* of a mask, once it has been counted */
     struct buffer *stretched; /* of segments: their ends, when broadcast to this size */
     struct expr *stretched_to;
+    int counted_at;     /* how many assignments had been lowered by then */
     struct node *count; /* the node that counts it, if an expression mentions that */
 };
 
@@ -39,7 +40,7 @@ struct lowering {
     LIST(struct check) pending;
     struct table reached; /* each index and size that a check has been reached for */
     struct table groups;  /* the buffers that results share */
-    int walks, results;
+    int walks, results, assignments;
 };
 
 /* A read of memory by a kernel. */
@@ -118,6 +119,12 @@ void run_checks_before(struct lowering *lowering, const struct node *node);
 /* walks.c: masks and segments */
 struct bit_mask bits_of(struct lowering *lowering, struct node *mask);
 struct expr *count_mask(struct lowering *lowering, struct node *mask);
+/* A rank-1 node that a mask selects, at each place of the mask: its value there, and whether that is chosen. */
+struct masked {
+    struct expr *place, *value, *chosen;
+};
+/* All NULL unless the node is such, and its values can be computed where they are not chosen. */
+struct masked masked_element(struct lowering *lowering, struct node *node);
 /* An element of a NODE_NONZERO or NODE_SEGMENTS. */
 struct expr *walked_element(struct draft *draft, struct node *node, struct expr *coordinate);
 

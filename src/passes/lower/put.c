@@ -61,12 +61,6 @@ static struct exprs index_elements(struct draft *draft, struct node *put, struct
     return indices;
 }
 
-static bool find_irregular(struct expr *part, void *irregular) {
-    *(bool *)irregular |=
-        part->op == OP_CHECKED || part->op == OP_REDUCE || (part->op == OP_LOAD && part->operands[0]->uses & USES_LOAD);
-    return true;
-}
-
 /* Where nothing needs to know how many elements a mask selects, tests it at each position instead of walking it. */
 static void test_mask_in_place(struct draft *draft, int at, const struct target *target) {
     struct lowering *lowering = draft->lowering;
@@ -76,7 +70,8 @@ static void test_mask_in_place(struct draft *draft, int at, const struct target 
         return;
     struct exprs exprs = nest_exprs(lowering->pool, &draft->nest);
     bool irregular = draft->nest.checks.count || draft->nest.stores.items[0].offset->uses & USES_LOAD;
-    exprs_visit(lowering->pool, exprs, find_irregular, &irregular);
+    for (int i = 0; i < exprs.count; i++)
+        irregular |= !is_speculable(exprs.items[i]);
     if (irregular || exprs_contain(exprs, loop.variable))
         return;
     int first = draft->reads.count;
@@ -188,6 +183,7 @@ void lower_put(struct lowering *lowering, struct node *put) {
     draft_launch(&draft,
                  draft.nest.stage ? "assigns in place, a block at a time through the stack" : "assigns in place");
     state_of(lowering, put)->buffer = buffer;
+    lowering->assignments++;
     if (buffer->kind == BUFFER_ARGUMENT)
         lowering->versions[buffer->id] = put;
 }

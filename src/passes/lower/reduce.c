@@ -7,6 +7,9 @@
 
 enum { LANE_BLOCK = 2048, SEQUENTIAL_BLOCK = 64 };
 
+/* Shorter rows are reduced in order, many at a time. */
+enum { SHORT_ROW = 32 };
+
 static struct exprs with_last(struct pool *pool, struct exprs list, struct expr *last) {
     return exprs_join(pool, list, (struct exprs){1, &last});
 }
@@ -60,6 +63,42 @@ static struct expr *fold_range(enum op op, lx_type type, enum reduce_order order
     struct expr *carried = expr_carried(value->pool, type);
     return expr_reduce(order, variable, begin, end, carried, identity_of(value->pool, op, type),
                        combine(op, carried, value));
+}
+
+static int widest_load(struct expr *value) {
+    struct exprs loads = exprs_loads(value->pool, (struct exprs){1, &value});
+    int widest = 1;
+    for (int i = 0; i < loads.count; i++)
+        widest = types[loads.items[i]->type].size > widest ? types[loads.items[i]->type].size : widest;
+    return widest;
+}
+
+/* The same over at most `block` steps, in the narrowest type that holds the result, so that a vector has more lanes. */
+static struct expr *fold_block(enum op op, lx_type type, enum reduce_order order, struct expr *variable,
+                               struct expr *begin, struct expr *end, struct expr *value, int64_t block) {
+    struct pool *pool = value->pool;
+    if (type == LX_BOOL && (op == OP_OR || op == OP_AND)) {
+        lx_type wide = integer_type(widest_load(value), false);
+        struct expr *found = expr_cast(op == OP_OR ? value : expr_not(value), wide);
+        found = expr_cast(fold_range(OP_OR, wide, order, variable, begin, end, found), LX_BOOL);
+        return op == OP_OR ? found : expr_not(found);
+    }
+    if (op == OP_ADD && is_integer(type) && value->low >= INT16_MIN && value->high <= UINT16_MAX) {
+        bool tiny = value->low >= 0 && value->high * block <= INT16_MAX && widest_load(value) < 4;
+        lx_type narrow = tiny ? LX_I16 : LX_I32;
+        if (types[narrow].size < types[type].size)
+            return expr_cast(fold_range(op, narrow, order, variable, begin, end, value), type);
+    }
+    /* The first place where something holds, as in argmax. */
+    if (op == OP_MIN && value->op == OP_SELECT && value->operands[1] == variable && is_constant(value->operands[2]) &&
+        value->operands[2]->value >= variable->high) {
+        struct expr *none = identity_of(pool, op, LX_I32), *near = expr_cast(expr_subtract(variable, begin), LX_I32);
+        struct expr *first =
+            fold_range(op, LX_I32, order, variable, begin, end, expr_select(value->operands[0], near, none));
+        struct expr *otherwise = expr_select(expr_less(begin, end), value->operands[2], identity_of(pool, op, type));
+        return expr_select(expr_equal(first, none), otherwise, expr_add(begin, expr_cast(first, LX_I64)));
+    }
+    return fold_range(op, type, order, variable, begin, end, value);
 }
 
 /* The element of a reduction's source that is `place` steps along the reduced axes. */
@@ -123,11 +162,13 @@ static enum reduce_order choose_order(struct lowering *lowering, struct node *re
         snapshot(lowering, reduce->operands[0], "the operand of a reduction over axes that are not contiguous");
         motion.steps = true;
     }
-    struct expr *lanes = expr_int(lowering->pool, reduce_lanes(working_type(reduce->type)));
+    struct expr *lanes = expr_int(lowering->pool, SHORT_ROW);
     if (is_complex(reduce->type))
         return ORDER_SEQUENTIAL;
-    if (!rounds(reduce->op, reduce->type))
-        return motion.steps && estimate(lowering->speculation, length) >= lanes->value ? ORDER_LANES : ORDER_SEQUENTIAL;
+    if (!rounds(reduce->op, reduce->type)) {
+        int64_t shortest = types[reduce->type].size == 1 ? 2 * SHORT_ROW : SHORT_ROW;
+        return motion.steps && estimate(lowering->speculation, length) >= shortest ? ORDER_LANES : ORDER_SEQUENTIAL;
+    }
     if (reduce->flags & REDUCE_IN_ORDER || speculate(lowering->speculation, expr_less(length, lanes)))
         return ORDER_SEQUENTIAL;
     return ORDER_LANES;
@@ -153,9 +194,13 @@ static struct buffer *combine_blocks(struct lowering *lowering, struct node *red
 
 struct buffer *lower_reduce(struct lowering *lowering, struct node *reduce) {
     struct pool *pool = lowering->pool;
-    enum reduce_order order = choose_order(lowering, reduce);
     lx_type type = working_type(reduce->type);
-    struct expr *length = reduced_length(pool, reduce), *place = fresh_variable(length);
+    struct masked masked = {0};
+    if (!reduce->shape.count && reduce->operands[0]->shape.count == 1 && !is_complex(type))
+        masked = masked_element(lowering, reduce->operands[0]);
+    enum reduce_order order = masked.place ? ORDER_LANES : choose_order(lowering, reduce);
+    struct expr *place = masked.place ? masked.place : fresh_variable(reduced_length(pool, reduce));
+    struct expr *length = masked.place ? extent_of(place) : reduced_length(pool, reduce);
     struct expr *block = expr_int(pool, order == ORDER_LANES ? LANE_BLOCK : SEQUENTIAL_BLOCK);
     bool whole = speculate(lowering->speculation, expr_less_equal(length, block));
     /* Blocks lie outside the last axis where that is the one to vectorise. */
@@ -173,10 +218,17 @@ struct buffer *lower_reduce(struct lowering *lowering, struct node *reduce) {
     struct expr *begin = whole ? expr_int(pool, 0) : expr_multiply(at.items[axis], block);
     struct expr *end = whole ? length : expr_min(expr_add(begin, block), length);
     draft.conditional++;
-    struct expr *value = reduced_element(&draft, reduce->operands[0], outer, place);
+    struct expr *value =
+        masked.place ? expr_select(masked.chosen, expr_cast(masked.value, type), identity_of(pool, reduce->op, type))
+                     : reduced_element(&draft, reduce->operands[0], outer, place);
     draft.nest.depth = expr_min(length, block);
-    draft_store(&draft, buffer, at,
-                expr_cast(fold_range(reduce->op, type, order, place, begin, end, value), buffer->type));
+    struct expr *total = fold_block(reduce->op, type, order, place, begin, end, value, block->value);
+    /* A version that cannot tell must add a short row as one that can does. */
+    struct expr *is_short = expr_less(length, expr_int(pool, SHORT_ROW));
+    if (order == ORDER_LANES && rounds(reduce->op, type) && !masked.place &&
+        !speculate(lowering->speculation, expr_not(is_short)))
+        total = expr_if(is_short, fold_range(reduce->op, type, ORDER_SEQUENTIAL, place, begin, end, value), total);
+    draft_store(&draft, buffer, at, expr_cast(total, buffer->type));
     draft_launch(&draft, "reduces");
     return whole ? buffer : combine_blocks(lowering, reduce, buffer, axis);
 }

@@ -49,6 +49,7 @@ struct bit_mask bits_of(struct lowering *lowering, struct node *mask) {
         expr_quotient(expr_offset(mask->shape.items[0], WORD_BITS - 1), expr_int(lowering->pool, WORD_BITS));
     struct buffer *packed = pack_mask(lowering, mask, single(words));
     state->bits = (struct bit_mask){packed, count_words(lowering, packed)};
+    state->counted_at = lowering->assignments;
     if (state->count)
         emit(lowering, (struct statement){STATEMENT_LET, .name = state_of(lowering, state->count)->symbol,
                                           .value = total_of(state->bits)});
@@ -139,6 +140,24 @@ struct expr *walked_element(struct draft *draft, struct node *node, struct expr 
                                : materialize(lowering, source, "the ends of segments");
     }
     return loop->companion;
+}
+
+struct masked masked_element(struct lowering *lowering, struct node *node) {
+    struct expr *size = node->shape.items[0];
+    if (!is_node_value(size) || lowering->graph->nodes.items[size->symbol.number]->kind != NODE_COUNT)
+        return (struct masked){0};
+    struct draft draft = draft_create(lowering);
+    draft.conditional = 1;
+    struct expr *value = element(&draft, node, draft_loops(&draft, node->shape));
+    const struct loop *loop = draft.nest.loops.items;
+    if (!draft.nest.loops.count || loop->walk != WALK_MASK || is_constant(loop->companion) ||
+        expr_contains(value, loop->variable) || !is_speculable(value))
+        return (struct masked){0};
+    struct node *mask = *table_at(&draft.walked, loop->variable);
+    /* Once it is counted, nothing keeps an assignment from changing what the mask reads. */
+    if (state_of(lowering, mask)->bits.words && state_of(lowering, mask)->counted_at != lowering->assignments)
+        return (struct masked){0};
+    return (struct masked){loop->companion, value, element(&draft, mask, single(loop->companion))};
 }
 
 struct buffer *lower_segment_scan(struct lowering *lowering, struct node *scan) {

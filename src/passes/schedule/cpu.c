@@ -7,7 +7,8 @@ enum {
     SMALL_WORK = 64 << 10,   /* no thread would be woken for it, so it is not cut up at all */
     CACHED_TARGET = 2 << 20, /* scattering elements into less than this is bound by the indices, not by memory */
     TILE_ALIGNMENT = 64,     /* elements: a whole number of vectors and of cache lines */
-    TRANSPOSED_TILE = 128,   /* elements of the innermost loop, each of which is a stream of reads */
+    ALIASING_STRIDE = 1024,  /* rows a multiple of this apart compete for a few sets of the caches */
+    TRANSPOSED_TILE = 64,    /* elements of the innermost loop, each of which is a stream of reads */
     FEW_UNITS = 4,
 };
 
@@ -28,6 +29,18 @@ struct tiling {
     struct expr *units;
 };
 
+static int transposed_tile(const struct speculation *speculation, const struct nest *nest) {
+    struct exprs loads = exprs_loads(speculation->graph->pool, nest_exprs(speculation->graph->pool, nest));
+    int size = types[nest->stores.items[0].value->type].size;
+    for (int i = 0; i < loads.count && size >= 4; i++) {
+        int64_t stride =
+            loop_stride(speculation, loads.items[i]->operands[0], &nest->loops.items[nest->loops.count - 1]);
+        if (stride && stride % ALIASING_STRIDE == 0)
+            return TRANSPOSED_TILE / 2;
+    }
+    return size == 1 ? 2 * TRANSPOSED_TILE : TRANSPOSED_TILE;
+}
+
 /* Gives inner loops to a unit until it has enough to do. */
 static struct tiling choose_tiles(struct speculation *speculation, const struct nest *nest, struct expr *work,
                                   bool transposes) {
@@ -47,7 +60,7 @@ static struct tiling choose_tiles(struct speculation *speculation, const struct 
             if (innermost && speculation->plan->force_threads)
                 tile = expr_int(pool, loop->walk == WALK_MASK ? 1 : 19);
             else if (innermost && transposes)
-                tile = expr_int(pool, TRANSPOSED_TILE);
+                tile = expr_int(pool, transposed_tile(speculation, nest));
             tiling.tiles[at] = tile;
             tiling.units = expr_multiply(tiling.units, ceiling(steps, tile));
             cut++;

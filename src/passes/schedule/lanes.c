@@ -7,6 +7,7 @@ enum {
     IRREGULAR_BYTES = 32, /* what such an access is worth in memory traffic */
     FUNCTION_OPERATIONS = 16,
     GATHERED_LANES = 16,
+    SEARCHED_LANES = 16, /* each probe waits for the last, so more searches go side by side */
     COMPRESSED_STORES = 8,
     COMPRESSED_LENGTH = 256,
 };
@@ -14,6 +15,7 @@ enum {
 struct survey {
     struct expr *variable;
     bool branches; /* lanes would disagree about control flow */
+    bool shuffles, searches;
     int widest, operations, gathers, scatters;
 };
 
@@ -28,17 +30,22 @@ static bool survey_part(struct expr *part, void *closure) {
                             expr_contains(part->operands[REDUCE_BEGIN], survey->variable) ||
                             expr_contains(part->operands[REDUCE_END], survey->variable);
         survey->operations += WORK_PER_SCATTER;
+        survey->searches |= part->op == OP_REDUCE && part->operands[REDUCE_STEP]->op == OP_SELECT;
     }
     int size = is_complex(part->type) ? types[part->type].size / 2 : types[part->type].size;
     if (is_narrow_float(part->type) && part->op != OP_LOAD && part->op != OP_SELECT && part->op != OP_IF)
         size = 4, survey->operations += 2;
     survey->widest = size > survey->widest ? size : survey->widest;
+    if (is_narrowed_ramp(part, survey->variable))
+        return false;
     if (part->op != OP_LOAD) {
         survey->operations +=
             part->op >= OP_FMOD && part->op < OP_CONSTANT ? FUNCTION_OPERATIONS : part->op < OP_CONSTANT;
         return true;
     }
-    bool irregular = !access_step(part->operands[0], survey->variable, part->type);
+    int step = access_step(part->operands[0], survey->variable, part->type);
+    bool irregular = !step;
+    survey->shuffles |= step < -1 || step > 1;
     survey->gathers += irregular;
     return irregular;
 }
@@ -56,6 +63,7 @@ static struct survey survey_loop(struct pool *pool, const struct nest *nest, str
         struct store store = nest->stores.items[i];
         int step = access_step(store.offset, variable, store.value->type), size = types[store.value->type].size;
         PUSH(pool->arena, parts, store.value);
+        survey.shuffles |= step > 1;
         survey.widest = size > survey.widest ? size : survey.widest;
         if (step != 1 && step != -1 && !interleaved_stores(nest->stores.items, nest->stores.count, i, step, members)) {
             PUSH(pool->arena, parts, store.offset);
@@ -88,12 +96,16 @@ int choose_lanes(const struct speculation *speculation, const struct nest *nest,
     struct expr *extent = extent_of(loop->variable);
     if (is_constant(extent) && extent->value <= LARGEST_STEP)
         return (int)extent->value;
-    int lanes = VECTOR_BYTES / survey.widest;
+    /* Shuffles across several registers take long to compile, and gain nothing from the width. */
+    int lanes = (survey.shuffles && speculation->plan->vector_bytes < VECTOR_BYTES ? VECTOR_BYTES / 2 : VECTOR_BYTES) /
+                survey.widest;
     int64_t length = estimate(speculation, extent);
     if (survey.gathers && lanes > GATHERED_LANES)
         lanes = GATHERED_LANES;
     if (survey.gathers && length < 4 * lanes && survey.operations < WORK_PER_SCATTER * survey.gathers)
         return 1;
+    if (survey.searches && length >= 4 * SEARCHED_LANES)
+        lanes = SEARCHED_LANES;
     if (loop->walk == WALK_SEGMENTS)
         return lanes > 8 ? 8 : lanes;
     /* Each step of a reduction waits for the last, so several vectors keep more of it in flight. */
@@ -105,11 +117,12 @@ int choose_lanes(const struct speculation *speculation, const struct nest *nest,
     return lanes;
 }
 
-static bool find_unspeculable(struct expr *part, void *found) {
-    *(bool *)found |= part->op == OP_CHECKED || part->op == OP_IF || part->op == OP_REDUCE || part->op == OP_LOOK_UP ||
-                      (part->op >= OP_FMOD && part->op < OP_CONSTANT) || part->op == OP_POWER ||
-                      (part->op == OP_LOAD && part->operands[0]->uses & USES_LOAD);
-    return true;
+static bool find_costly(struct expr *part, void *found) {
+    bool divides =
+        part->op == OP_QUOTIENT || part->op == OP_REMAINDER || part->op == OP_FLOOR_DIVIDE || part->op == OP_MODULO;
+    *(bool *)found |=
+        part->op == OP_IF || divides || (part->op >= OP_FMOD && part->op < OP_CONSTANT) || part->op == OP_POWER;
+    return part->uses & USES_VARIABLE && part->op != OP_VARIABLE;
 }
 
 bool can_compress(const struct speculation *speculation, const struct nest *nest) {
@@ -126,8 +139,9 @@ bool can_compress(const struct speculation *speculation, const struct nest *nest
         refused |= speculation->plan->table_entries[__builtin_ctz((unsigned)types[store.value->type].size)] < 8 ||
                    expr_contains(store.value, loop->variable) || expr_contains(store.offset, loop->companion) ||
                    (step != 1 && !interleaved_stores(nest->stores.items, nest->stores.count, i, step, members));
-        expr_visit(store.value, find_unspeculable, &refused);
-        /* What is done for each lane, chosen or not, must be little. */
+        /* What is done for each lane, chosen or not, must be safe and little. */
+        refused |= !is_speculable(store.value);
+        expr_visit(store.value, find_costly, &refused);
         struct exprs loads = exprs_loads(pool, (struct exprs){1, &store.value});
         for (int k = 0; k < loads.count; k++) {
             struct expr *offset = loads.items[k]->operands[0];
