@@ -2,6 +2,7 @@
 
 #include "passes/assume_layouts.h"
 #include "passes/decide_conditions.h"
+#include "passes/limit_sorts.h"
 #include "passes/settle_choices.h"
 
 /* The first check of sizes and scalars that the examples fail, or NULL. */
@@ -37,6 +38,8 @@ struct graph *specialize(struct graph *optimized, const struct plan *plan, struc
             trace_graph(plan, "assume-layouts", graph);
             graph = decide_conditions(graph, plan->examples);
             trace_graph(plan, "decide-conditions", graph);
+            graph = limit_sorts_at_either_end(graph, plan->examples);
+            trace_graph(plan, "limit-sorts-at-either-end", graph);
         }
     }
     graph = optimize(graph, plan);

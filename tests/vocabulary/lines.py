@@ -134,6 +134,8 @@ np.packbits(x), np.packbits(x, 0), np.packbits(t, -1, "little")
 np.unpackbits(x), np.unpackbits(x, 1, 11), np.unpackbits(x, 0, n, "little")
 np.sort(xn), np.sort(xn, 0), np.sort(t, None), np.sort(a), np.sort(v, kind="stable"), np.sort(xs, stable=True)[:, :k]
 np.argsort(xn, stable=True), t.argsort(1, "stable"), np.argsort(a, kind="stable"), np.argsort(x, None, "stable")[:k], np.argsort(z)
+np.argsort(a, stable=True)[-k:], np.argsort(xn, None, stable=True)[::-1][:3], np.sort(b)[-3], np.sort(xn, None)[n:], np.sort(x, 0)[-1:]
+np.argsort(np.append(x[mask], -0.0), stable=True)[-k:], np.sort(x[mask])[:k], np.sort(np.tile(v, 9))[k], np.argsort(-abs(b.real * 1.0), stable=True)[-20::3]
 xn.sort(); xs.sort(0)
 np.partition(xn, 0)[:, 0], np.partition(vn, n)[n], np.sort(v[np.argpartition(v, k)[:k]]), np.sort(v[v.argpartition(-k)[-k:]])
 v.partition(1); v[:1].sort(); v[2:].sort()
