@@ -103,14 +103,10 @@ static bool bind(const struct tensor_function *self, PyObject *arguments, struct
 }
 
 static const lx_array *reorder(lx_array *result, const char *order) {
-    int64_t shape[LX_MAX_RANK], strides[LX_MAX_RANK];
+    const lx_array stored = *result;
     for (int axis = 0; axis < result->rank; axis++) {
-        shape[axis] = result->shape[axis];
-        strides[axis] = result->strides[axis];
-    }
-    for (int axis = 0; axis < result->rank; axis++) {
-        result->shape[(uint8_t)order[axis]] = shape[axis];
-        result->strides[(uint8_t)order[axis]] = strides[axis];
+        result->shape[(uint8_t)order[axis]] = stored.shape[axis];
+        result->strides[(uint8_t)order[axis]] = stored.strides[axis];
     }
     return result;
 }

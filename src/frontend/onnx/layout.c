@@ -222,7 +222,7 @@ static lx_value *pad(struct importer *importer) {
     int mode = choice_attribute(importer, "mode", modes);
     lx_value *data = input(importer, 0), *zero = INT(0);
     struct values pads = integer_list(importer, "pads", 1), widths = values_create(importer, rank_of(data));
-    int axes[LX_MAX_RANK], count = listed_axes(importer, 3, widths.count, widths.count, axes);
+    int axes[LX_MAX_RANK] = {0}, count = listed_axes(importer, 3, widths.count, widths.count, axes);
     if (pads.count != 2 * count)
         reject_node(importer, LX_VALUE_ERROR, "there must be two pads for each axis");
     for (int axis = 0; axis < widths.count; axis++)
