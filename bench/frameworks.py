@@ -15,14 +15,17 @@ import numpy as np
 from workload import Workload
 
 Arrays = dict[str, np.ndarray]
-# The exporter makes a Loop of these, which lazix does not import. Their NumPy spelling works on tensors too.
-WRITTEN_AS_LOOPS = ("embedding_bag",)
+# Where the `torch` version does not export to a model that both can run.
+RESPELT = {
+    "embedding_bag": lambda table, ids: table[ids].sum(1),  # it would be a Loop
+    "look_up": lambda lut, image: lut[image.long()],  # GatherND would get int32 indices, which is invalid
+}
 
 
 def export(w: Workload, arrays: Arrays, path: Path) -> None:
     import torch
 
-    kernel = w.numpy if w.name in WRITTEN_AS_LOOPS else w.torch
+    kernel = RESPELT.get(w.name, w.torch)
 
     class Model(torch.nn.Module):
         def forward(self, *tensors: torch.Tensor) -> tuple[torch.Tensor, ...]:

@@ -250,6 +250,11 @@ def test_a_bad_index_names_the_line_and_writes_nothing():
         compiled(lambda x, i: x.gather(0, i))(torch.ones(3), torch.tensor([-1]))
 
 
+def test_other_faults_are_runtime_errors_as_in_pytorch():
+    with pytest.raises(RuntimeError, match="division by zero"):
+        compiled(lambda x: 6 // x)(torch.tensor([3, 0]))
+
+
 @pytest.mark.parametrize("dtype", [torch.bool, torch.uint8, torch.float16, torch.bfloat16, torch.complex64], ids=str)
 def test_other_types(dtype):
     def move(x, i):

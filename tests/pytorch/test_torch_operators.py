@@ -48,19 +48,25 @@ def gradients(results, calls):
     return torch.autograd.grad(outputs, differentiable(calls), weights, materialize_grads=True) if outputs else ()
 
 
+def is_traceable(name, sample):
+    """False where Dynamo cannot make one graph of the call for any back end."""
+    if name == "masked_select":  # it bounds the result by the input's size before broadcasting
+        return sample.args[0].numel() <= sample.input.numel()
+    if name in ("narrow", "tensor_split"):
+        return not any(map(torch.is_tensor, sample.args))
+    return not any(sample.kwargs.get(option) for option in ("sparse", "sparse_grad", "max_norm"))
+
+
 def compare(name, dtype, with_gradients=False, dynamic=False):
     info = INFOS[name]
-    samples = [
-        (sample.input, sample.args, sample.kwargs)
-        for sample in info.sample_inputs("cpu", dtype, requires_grad=with_gradients)
-        if not any(sample.kwargs.get(option) for option in ("sparse", "sparse_grad", "max_norm"))
-    ]
+    samples = info.sample_inputs("cpu", dtype, requires_grad=with_gradients)
+    samples = [(sample.input, sample.args, sample.kwargs) for sample in samples if is_traceable(name, sample)]
     before = lazix.kernel_launches()
     for start in range(0, len(samples), BATCH):
         calls = samples[start : start + BATCH]
         torch._dynamo.reset()
         with torch._dynamo.config.patch(capture_dynamic_output_shape_ops=True):
-            got = torch.compile(run_all, backend=lazix.torch.backend, dynamic=dynamic)(info.op, calls)
+            got = torch.compile(run_all, backend=lazix.torch.backend, dynamic=dynamic, fullgraph=True)(info.op, calls)
         want = run_all(info.op, calls)
         torch.testing.assert_close(got, want, equal_nan=True, msg=lambda text, n=start: f"from sample {n}: {text}")
         if with_gradients:

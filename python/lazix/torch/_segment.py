@@ -149,6 +149,8 @@ class Segment:
                 return function(*arguments)
             except IndexError as error:
                 raise BoundsError(_signed(str(error))) from None
+            except (ValueError, ArithmeticError) as error:
+                raise RuntimeError(str(error)) from None
 
         run.__name__ = run.__qualname__ = self.name
         run.segment = self  # type: ignore[attr-defined]
