@@ -12,7 +12,7 @@ with_lazix := LAZIX_BUILD=$(abspath $(BUILD)) PYTHONPATH=$(abspath $(BUILD))/pyt
 sanitized := $(BUILD)/sanitized
 c_files = $(shell find $(wildcard include src tests bench examples python) -name '*.[ch]')
 
-.PHONY: all install demo refresh bench bench-c bench-frameworks test test-python test-torch test-wheel test-differential test-sanitized fuzz python lint format clean
+.PHONY: all install demo refresh bench bench-c bench-frameworks test test-python test-torch test-wheel test-differential test-sanitized gpu-check gpu-bundle fuzz python lint format clean
 
 all:
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
@@ -75,6 +75,15 @@ bench-c: python
 bench-frameworks: python
 	@$(MAKE) $(VENV)/tests/pytorch.installed
 	$(with_lazix) $(python) bench/race.py --who backend inductor imported onnxruntime $(BENCH_FLAGS)
+
+# On a machine with a GPU: the conformance cases, compute-sanitizer and the benchmark.
+gpu-check: python
+	$(with_lazix) $(python) tests/gpu/check.py $(GPU_FLAGS)
+
+# The same check as $(BUILD)/lazix-gpu.tar.gz, for a machine with no network and no LLVM.
+GPU_PYTHON ?= 3.12
+gpu-bundle: python
+	scripts/gpu-bundle $(BUILD) $(python) $(GPU_PYTHON)
 
 # The unit tests and a short run of each fuzzer, under ASan and UBSan.
 test-sanitized:

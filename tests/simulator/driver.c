@@ -92,7 +92,6 @@ static void drain(struct stream *stream, uint64_t until) {
 static enum result wait_for(struct stream *stream) {
     if (stream->capture)
         return NOT_WHILE_CAPTURING;
-    statistics.waits++;
     drain(stream, stream->queued);
     return lost;
 }
@@ -155,6 +154,7 @@ API cuCtxGetDevice(int *device) {
 
 API cuCtxSynchronize(void) {
     IN_CONTEXT;
+    statistics.waits++;
     return wait_for_all();
 }
 
@@ -297,6 +297,7 @@ API cuStreamCreate(struct stream **stream, unsigned flags) {
 
 API cuStreamSynchronize(void *stream) {
     IN_CONTEXT;
+    statistics.waits++;
     return wait_for(stream_of(stream));
 }
 

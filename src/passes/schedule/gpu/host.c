@@ -62,8 +62,9 @@ static struct expr *polynomial_bound(const struct speculation *speculation, stru
 static struct expr *choice_bound(const struct speculation *speculation, struct expr *size, bool upper) {
     struct expr *a = bound(speculation, size->operands[size->count - 2], upper);
     struct expr *b = bound(speculation, size->operands[size->count - 1], upper);
+    struct expr *either = a ? a : b; /* a clamp that only keeps arithmetic from overflowing is no bound to work with */
     if (size->op == (upper ? OP_MIN : OP_MAX) && !(a && b))
-        return a ? a : b;
+        return either && either->low < NARROW_LIMIT ? either : NULL;
     bool takes_larger = size->op == OP_SELECT ? upper : size->op == OP_MAX;
     return a && b ? (takes_larger ? expr_max : expr_min)(a, b) : NULL;
 }
