@@ -66,10 +66,12 @@ class Ragged(StandIn):
         return self._parts[0].dtype  # type: ignore[no-any-return]
 
     def __len__(self) -> int:
-        return len(self._parts[1]) - (self._parts[3] is None)
+        return int(self._parts[1].shape[0]) - (self._parts[3] is None)
 
     def _component(self, number: int) -> Array:
         values, offsets, sizes, steps = self._parts
+        if not isinstance(values, np.ndarray):
+            return super().__getitem__((number, ...))  # type: ignore[no-any-return]
         if steps is None:
             rows: Array = values[offsets[number] : offsets[number + 1]]
             return rows if sizes is None else rows.reshape((*(_entry(s, number) for s in sizes), *rows.shape[1:]))
@@ -92,7 +94,7 @@ class Ragged(StandIn):
     def __getitem__(self, index: Any) -> Any:
         if type(index) is not bool and isinstance(index, int | np.integer) and -len(self) <= index < len(self):
             component = self._component(operator.index(index) % len(self))
-            return component if component.ndim else component[()]
+            return component[()] if isinstance(component, np.ndarray) and not component.ndim else component
         return super().__getitem__(index)
 
     def tolist(self) -> list[Any]:
@@ -133,20 +135,26 @@ def _from_components(components: Any) -> Ragged:
     )
 
 
+def _as_array(value: Any) -> Any:
+    """Arrays on a GPU stay there. A list becomes one argument, rather than one for each number."""
+    if isinstance(value, list | tuple | range):
+        return np.asarray(value, None if len(value) else np.int64)
+    stays = value is None or isinstance(value, Ragged) or hasattr(value, "__cuda_array_interface__")
+    return value if stays else np.asarray(value)
+
+
 def ragged(values: Any, offsets: Any = None, shapes: Any = None) -> Ragged:
     """A ragged array: a copy of a list of arrays, or a view whose component i is `values[offsets[i]:offsets[i + 1]]`.
 
     With `shapes`, the leading axes of component i have the sizes `shapes[i]`, and fill those rows in C order."""
     if offsets is None and shapes is None:
         return _from_components(values)
-    arrays = [None if part is None else np.asarray(part) for part in (values, offsets, shapes)]
-    return _compiled("lazix.ragged")(*arrays)  # type: ignore[no-any-return]
+    return _compiled("lazix.ragged")(*map(_as_array, (values, offsets, shapes)))  # type: ignore[no-any-return]
 
 
 def from_padded(x: Any, lengths: Any) -> Ragged:
     """A ragged copy of the first `lengths[i]` rows of each `x[i]`."""
-    lengths = np.asarray(lengths, None if len(lengths) else np.int64)
-    return _compiled("lazix.from_padded")(np.asarray(x), lengths)  # type: ignore[no-any-return]
+    return _compiled("lazix.from_padded")(_as_array(x), _as_array(lengths))  # type: ignore[no-any-return]
 
 
 def from_packed(values: Array, offsets: Array, shapes: Array | None = None) -> Ragged:

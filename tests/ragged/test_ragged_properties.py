@@ -194,3 +194,40 @@ def test_components_longer_than_a_block(row):
         assert_components(totals, [part.sum(0) for part in parts])
         assert_components(running, [part.cumsum(0) for part in parts])
         assert_components(backward, padded(parts[::-1], 0))
+
+
+def random_shape(choose, layout):
+    """Often one that fits: some axes kept, then factors of the other fixed sizes, then one size to infer."""
+    kept = choose.randint(0, len(layout))
+    rest, factors = int(np.prod([size or 1 for size in layout[kept:]])), []
+    while len(factors) < len(layout) - kept or choose.random() < 0.3:
+        factors.append(choose.choice([factor for factor in range(1, rest + 1) if rest % factor == 0]))
+        rest //= factors[-1]
+    return (-1,) * kept + (*factors, -1)
+
+
+@pytest.mark.parametrize("seed", range(TRIALS // 2))
+def test_view_and_reshape(seed):
+    choose, rng = random.Random(seed), np.random.default_rng(seed)
+    layout = choose.choice(LAYOUTS)
+    steps, final = random_chain(choose, layout, [random_view], choose.randint(0, 2))
+    shape = random_shape(choose, final)
+    r = lazix.ragged(batch(rng, layout, 4))
+    viewed, parts = run(steps, 0, r), run(steps, 1, list(r))
+
+    def reshaped(part, **options):
+        sizes = [part.shape[axis] if size == -1 else size for axis, size in enumerate(shape[:-1])]
+        return part.reshape(*sizes, shape[-1], **options) if part.size else None
+
+    wanted = [reshaped(part) for part in parts]
+    results = [viewed.reshape(-1, *shape)]
+    try:
+        results.append(viewed.view(-1, *shape))
+    except ValueError as error:
+        assert "strides" in str(error)
+    else:
+        assert all(np.shares_memory(part, r.values) for part in results[1] if part.size)
+        assert all(reshaped(part, copy=False).size for part in parts if part.size)
+    for result in results:
+        for got, expected in zip(result, wanted, strict=True):
+            assert got.size == 0 if expected is None else np.array_equal(got, expected)
