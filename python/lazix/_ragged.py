@@ -115,7 +115,7 @@ class Ragged(StandIn):
 
 
 def _from_components(components: Any) -> Ragged:
-    arrays = [np.asarray(component) for component in components]
+    arrays = [np.empty(0, bool) if type(part) is list and not part else np.asarray(part) for part in components]
     if not arrays:
         raise ValueError("an empty batch has no type or rank; give values and offsets instead")
     for number, array in enumerate(arrays):

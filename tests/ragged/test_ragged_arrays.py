@@ -304,3 +304,26 @@ def test_the_numpy_spelling_builds_no_index_array():
     for start, index in (70, 100), (-101, -101), (2**63 - 5, 2**63 - 5):
         with pytest.raises(IndexError, match=f"index {index} is out of bounds"):
             compiled(values, np.array([start, 0]), np.array([40, 40]), np.array([80]))
+
+
+@pytest.mark.parametrize("name", ["argmax", "argmin", "var", "std", "count_nonzero", "prod"])
+def test_statistics(name):
+    parts = [np.random.default_rng(rows).integers(0, 4, (rows, 3)).astype(np.float32) for rows in (5, 1, 30)]
+    parts[0][3, 1] = np.nan
+    function = getattr(np, name)
+    down, across, whole = lazix.jit(lambda r: (function(r, 1), function(r, axis=-1), function(r)))(lazix.ragged(parts))
+    np.testing.assert_allclose(down, np.array([function(part, 0) for part in parts]), rtol=1e-5, strict=True)
+    np.testing.assert_allclose(across.values, function(np.concatenate(parts), 1), rtol=1e-5, strict=True)
+    np.testing.assert_allclose(whole, function(np.concatenate(parts)), rtol=1e-5)
+
+
+def test_a_view_of_rows_that_are_not_contiguous():
+    r, values = pair()
+    view = r[:, :, 3:7].swapaxes(1, 2).view(2, 2, 2, -1)
+    view.fill(-1)
+    assert view[1].shape == (2, 2, 3) and (values < 0).sum(0).tolist() == [0] * 3 + [5] * 4 + [0] * 13
+    assert r.sum((0, 1)).tolist() == values.sum(0).tolist()
+
+
+def test_an_empty_list_has_no_say_in_the_type():
+    assert lazix.ragged([[1, 2], []]).dtype == np.int64

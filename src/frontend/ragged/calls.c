@@ -1,11 +1,12 @@
 #include "frontend/ragged/calls.h"
 
+#include "frontend/ragged/arguments.h"
 #include "frontend/ragged/create.h"
 #include "frontend/ragged/elementwise.h"
 #include "frontend/ragged/indexing.h"
 #include "frontend/ragged/join.h"
-#include "frontend/ragged/reduce.h"
 #include "frontend/ragged/reshape.h"
+#include "frontend/ragged/statistics.h"
 #include "frontend/ragged/views.h"
 #include "frontend/words/prelude.h"
 
@@ -15,44 +16,11 @@ static bool starts_with(const char *text, const char *start) {
     return strncmp(text, start, strlen(start)) == 0;
 }
 
-static bool holds_ragged(const lx_value *value) {
-    bool found = value && value->ragged;
-    for (int i = 0; value && !found && i < value->count; i++)
-        found = holds_ragged(value->items[i]);
-    return found;
-}
-
 bool is_ragged_call(const struct call *call) {
     bool found = false;
     for (int i = 0; i < MAX_WORD_PARAMETERS; i++)
         found |= holds_ragged(call->at[i]);
     return found && !starts_with(call->name, "ragged.");
-}
-
-static _Noreturn void refuse(const struct call *call, const char *how) {
-    fail(LX_UNSUPPORTED, "%s does not work on a ragged array%s; use its .values or .to_padded()", call->name, how);
-}
-
-static void refuse_options(const struct call *call, int count, const char *const *names) {
-    for (int i = 0; i < count; i++)
-        if (named(call, names[i]))
-            refuse(call, arena_format(&call->builder->arena, " with '%s'", names[i]));
-}
-#define REFUSE_OPTIONS(call, ...)                                                                                      \
-    refuse_options(call, COUNT(((const char *[]){__VA_ARGS__})), (const char *[]){__VA_ARGS__})
-
-/* The first argument, which must be the only ragged one. */
-static const struct ragged *subject(const struct call *call) {
-    for (int i = 0; i < MAX_WORD_PARAMETERS; i++)
-        if (i ? holds_ragged(call->at[i]) : !call->at[i]->ragged)
-            refuse(call, " in this place");
-    return call->at[0]->ragged;
-}
-
-static int component_axis(int axis) {
-    if (axis == 0)
-        fail(LX_VALUE_ERROR, "this does not work along axis 0 of a ragged array, which is the batch axis");
-    return axis - 1;
 }
 
 /* Elementwise words */
@@ -166,13 +134,6 @@ static lx_value *permute(const struct call *call) {
     return make_ragged(permute_components(ragged, axes));
 }
 
-static struct ragged with_new_axes(struct ragged ragged, uint64_t axes) {
-    for (int axis = 0; axis < LX_MAX_RANK; axis++)
-        if (axes & axis_bit(axis))
-            ragged = add_component_axis(&ragged, component_axis(axis));
-    return ragged;
-}
-
 static lx_value *expand_dims(const struct call *call) {
     int added = is_sequence(call->at[1]) ? call->at[1]->count : 1;
     return make_ragged(with_new_axes(*subject(call), as_axes(call->at[1], rank_of(call->at[0]) + added)));
@@ -204,6 +165,12 @@ static lx_value *setitem(const struct call *call) {
     return make_value(call->builder, LX_KIND_NONE);
 }
 
+static lx_value *fill(const struct call *call) {
+    assign_components(subject(call), only_element(call->at[1], LX_VALUE_ERROR, "the fill must be a single number"),
+                      OP_NONE, PUT_UNIQUE);
+    return make_value(call->builder, LX_KIND_NONE);
+}
+
 static lx_value *combine_at(const struct call *call) {
     lx_value *target = call->at[0], *values = call->at[2]->ragged ? call->at[2] : as_operand(call->at[2]);
     lx_type type = loop_type(call->variant, common_type(VALUES(make_dtype(call->builder, target->type),
@@ -224,105 +191,6 @@ static lx_value *take(const struct call *call) {
     struct walk walk = common_walk(1, &call->at[1], true);
     dense.at[1] = read_rows(call->at[1], &walk, rank_of(call->at[1]) - 1);
     return make_ragged(from_rows(&walk, build_call(&dense)));
-}
-
-/* Reductions and scans */
-
-/* The word on all elements, as one dense array. */
-static lx_value *on_all_elements(const struct call *call) {
-    struct call dense = *call;
-    lx_value *axis = named(call, "axis");
-    for (int i = 1; i < MAX_WORD_PARAMETERS; i++)
-        dense.at[i] = axis && dense.at[i] == axis ? NULL : dense.at[i];
-    dense.at[0] = with_rank(flattened(packed_values(subject(call))), rank_of(call->at[0]));
-    return build_call(&dense);
-}
-
-static struct ragged cast_values(const struct ragged *ragged, lx_type type) {
-    struct ragged cast = *ragged;
-    if (ragged->values->type == type)
-        return cast;
-    cast.values = as_type(ragged->values, type);
-    cast.source = NULL;
-    return cast;
-}
-
-/* The type of the word's result, from a call on one element. */
-static lx_type result_type(const struct call *call) {
-    lx_graph *builder = call->builder;
-    struct call dense = *call;
-    struct exprs ones = exprs_create(builder->pool, rank_of(call->at[0]));
-    for (int axis = 0; axis < ones.count; axis++)
-        ones.items[axis] = fixed(builder, 1);
-    dense.at[0] = zeros(builder, ones, call->at[0]->type);
-    return build_call(&dense)->type;
-}
-
-static struct ragged accumulated(enum op op, const struct ragged *ragged, lx_type type) {
-    struct ragged cast = cast_values(ragged, type);
-    return is_narrow_float(type) && (op == OP_ADD || op == OP_MULTIPLY) ? cast_values(&cast, LX_F32) : cast;
-}
-
-static struct expr *sizes_product(const struct ragged *ragged, uint64_t axes) {
-    struct expr *product = expr_int(ragged->count->pool, 1);
-    for (int axis = 0; axis < ragged->shape.count; axis++)
-        if (axes & axis_bit(axis))
-            product = expr_multiply(product, ragged->shape.items[axis]);
-    return product;
-}
-
-/* Divides as NumPy's mean does: in double precision, and then rounding once. */
-static struct ragged averaged(struct ragged totals, struct expr *count) {
-    lx_graph *builder = builder_of(&totals);
-    lx_value *value = make_ragged(totals), *counts = evaluated(each_component(builder, totals.count), count);
-    counts = insert_axes(counts, axis_range(1, rank_of(value)));
-    return *WORD("np.divide", value, counts)->ragged;
-}
-
-static lx_value *reduce_with(const struct call *call, enum op op, bool averages) {
-    REFUSE_OPTIONS(call, "where", "out");
-    const struct ragged *ragged = subject(call);
-    int rank = rank_of(call->at[0]);
-    uint64_t axes = as_axes(named(call, "axis"), rank);
-    if (axes == axis_range(0, rank))
-        return on_all_elements(call);
-    component_axis(!(axes & 1));
-    lx_type type = result_type(call);
-    lx_value *initial = named(call, "initial");
-    struct expr *count = sizes_product(ragged, axes >> 1);
-    if ((op == OP_MIN || op == OP_MAX) && !initial) {
-        struct verdict filled = judge(each_component(call->builder, ragged->count), is_positive(count));
-        require_that(call->builder, filled.holds, LX_VALUE_ERROR,
-                     "component %e is empty, and %s has no identity; give it initial=", filled.component, call->name);
-    }
-    struct ragged operand = accumulated(op, ragged, type), result = reduce_components(op, &operand, axes >> 1);
-    if (initial)
-        result.values = apply_binary(op, as_type(as_type(initial, type), result.values->type), result.values);
-    result = averages ? averaged(result, count) : result;
-    result = cast_values(&result, type);
-    return ragged_or_dense(concrete_truth(named(call, "keepdims")) ? with_new_axes(result, axes) : result);
-}
-
-static lx_value *reduce(const struct call *call) {
-    return reduce_with(call, ufunc_op(call->variant), false);
-}
-
-static lx_value *mean(const struct call *call) {
-    return reduce_with(call, OP_ADD, true);
-}
-
-static lx_value *scan(const struct call *call) {
-    REFUSE_OPTIONS(call, "out");
-    const struct ragged *ragged = subject(call);
-    enum op op = ufunc_op(call->variant);
-    if (op == OP_SUBTRACT || op == OP_DIVIDE)
-        refuse(call, "");
-    if (!named(call, "axis"))
-        return on_all_elements(call);
-    int axis = component_axis(as_axis(named(call, "axis"), rank_of(call->at[0])));
-    lx_type type = result_type(call);
-    struct ragged operand = accumulated(op, ragged, type), result = scan_components(op, &operand, axis);
-    return make_ragged(cast_values(&result, type));
 }
 
 static lx_value *join(const struct call *call) {
@@ -360,11 +228,15 @@ static const struct {
     {" flip ", flip},
     {" getitem ", getitem},
     {" setitem ", setitem},
+    {" fill ", fill},
     {" at ", combine_at},
     {" take ", take},
-    {" sum prod min max amin amax any all reduce ", reduce},
-    {" mean ", mean},
-    {" cumsum cumprod accumulate ", scan},
+    {" sum prod min max amin amax any all reduce ", ragged_reduction},
+    {" mean ", ragged_mean},
+    {" var std ", ragged_variance},
+    {" argmin argmax ", ragged_position},
+    {" count_nonzero ", ragged_count},
+    {" cumsum cumprod accumulate ", ragged_scan},
     {" concatenate concat ", join},
 };
 

@@ -12,7 +12,7 @@
 #include "frontend/views.h"
 
 static lx_value *integers(lx_value *value, const char *name) {
-    value = as_index_array(value, LX_TYPE_ERROR);
+    value = is_sequence(value) ? as_index_array(value, LX_TYPE_ERROR) : as_array(value);
     if (!is_integer(value->type))
         reject(value->builder, LX_TYPE_ERROR, "the %s of a ragged array must be integers, not %t", name, value->type);
     return as_type(value, LX_I64);

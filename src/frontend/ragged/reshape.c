@@ -198,10 +198,24 @@ static struct ragged change_axes(const struct ragged *ragged, const struct chang
     return result;
 }
 
+/* If the axes with a step at the end are unchanged, only dense ones change, and the rows need not be contiguous. */
+static void keep_last_axes(const struct ragged *ragged, struct change *change) {
+    struct pool *pool = builder_of(ragged)->pool;
+    struct change narrow = *change;
+    while (narrow.kept < narrow.old_end && narrow.kept < narrow.new_end &&
+           ragged->shape.items[narrow.old_end - 1] == narrow.shape.items[narrow.new_end - 1])
+        narrow.old_end--, narrow.new_end--;
+    struct expr *before = exprs_product(pool, exprs_slice(pool, ragged->shape, narrow.kept, narrow.old_end));
+    struct expr *after = exprs_product(pool, exprs_slice(pool, narrow.shape, narrow.kept, narrow.new_end));
+    if (!ragged->total && !moves_rows(ragged, &narrow) && is_surely(builder_of(ragged), expr_equal(before, after)))
+        *change = narrow;
+}
+
 struct ragged reshape_components(const struct ragged *ragged, lx_value *shape, enum copying copying) {
     struct change change = read_shape(ragged, shape);
     find_kept_axes(ragged, &change);
     fit_elements(ragged, &change);
+    keep_last_axes(ragged, &change);
     struct ragged result = change_axes(ragged, &change, copying);
     if (ragged->source && !moves_rows(ragged, &change) && result.values->storage == ragged->values->storage) {
         struct ragged source = change_dense_axes(ragged->source, &change, COPY_IF_NEEDED);
