@@ -1,3 +1,5 @@
+import os
+import platform
 import subprocess
 import sys
 from pathlib import Path
@@ -12,3 +14,21 @@ def test_random_programs_match_numpy(seed, tmp_path):
     command = [sys.executable, Path(__file__).with_name("run.py"), "--programs", str(PROGRAMS), "--seed", str(seed)]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert done.stdout == f"{PROGRAMS} programs gave no difference\n", done.stderr
+
+
+X86 = platform.machine() == "x86_64"
+HAS_AVX2 = X86 and "avx2" in Path("/proc/cpuinfo").read_text()
+SETTINGS = [
+    {"LAZIX_THREADS": "2"},
+    {"LAZIX_THREADS": "7", "LAZIX_FORCE_THREADS": "1"},
+    {"LAZIX_THREADS": "1", "LAZIX_CPU": "x86-64" if X86 else "generic"},
+    {"LAZIX_THREADS": "2", "LAZIX_FORCE_THREADS": "1", "LAZIX_CPU": "x86-64-v3" if HAS_AVX2 else ""},
+]
+
+
+@pytest.mark.parametrize("number", range(len(SETTINGS)))
+def test_each_schedule_matches_numpy(number, tmp_path):
+    command = [sys.executable, Path(__file__).with_name("schedules.py"), "--rounds", "2", "--seed", str(2 * number)]
+    environment = os.environ | SETTINGS[number] | {"LAZIX_CACHE": "off"}
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False)
+    assert done.stdout == "no difference\n", done.stderr

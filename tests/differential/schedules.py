@@ -1,0 +1,216 @@
+"""Compares lazix with NumPy on programs that reach each CPU schedule, at sizes and types drawn from a seed.
+
+The random programs are mostly too small for whole vectors, tiles and private tables. Values here are small integers, so
+that sums are exact in any order.
+"""
+
+import argparse
+import faulthandler
+from random import Random
+
+import lazix
+import numpy as np
+from arguments import fenced
+
+
+class Draw:
+    def __init__(self, seed):
+        self.random, self.generator = Random(seed), np.random.default_rng(seed)
+        choose = self.random.choice
+        self.type = choose(["uint8", "int16", "float16", "int32", "float32", "float32", "float64", "int64"])
+        self.exact = self.type if self.type != "float16" else "float32"
+        self.index = choose(["int64", "int64", "int32", "int16"])
+        self.long = choose([257, 640, 1000, 2049, 4100, self.random.randrange(256, 5000)])
+        self.rows, self.columns = (choose([16, 31, 32, 33, 64, 65, 100, 128, 131, 256]) for _ in range(2))
+        self.tiny, self.short = self.random.randint(2, 8), self.random.randint(9, 40)
+
+    def values(self, *shape, dtype=None):
+        return self.generator.integers(0, 50, shape).astype(dtype or self.type)
+
+    def indices(self, size, *shape):
+        return self.generator.integers(-size, size, shape).astype(self.index if size < 2**15 else "int64")
+
+    def mask(self, *shape):
+        return self.generator.random(shape) < self.random.choice([0.02, 0.3, 0.5, 0.97, 1])
+
+    def bytes(self, *shape):
+        return self.generator.integers(0, 256, shape, np.uint8)
+
+
+def put(x, i, v):
+    x[i] = v
+
+
+def put_paged(x, slots, v):
+    x[slots // x.shape[2], :, slots % x.shape[2]] = v
+
+
+def mark(x, i):
+    x[i] = 7
+
+
+def fill(x, m, y):
+    x[m] = y[m] + 1
+
+
+def fill_every_other(x, m):
+    x[::-2][m[::2]] = 3
+
+
+def shift_left(x):
+    x[:, :-2] = x[:, 2:]
+
+
+def shift_down(x):
+    x[1:] = x[:-1] + 1
+
+
+def mirror(x):
+    x[...] = x[:, ::-1]
+
+
+def reorder(x, i):
+    x[...] = x[:, i]
+
+
+def swap(x, i):
+    x[:, i] = x[:, i[::-1]]
+
+
+def smooth(x):
+    x[1:-1, 1:-1] = x[:-2, 1:-1] + x[1:-1, 2:]
+
+
+def transpose_each(x):
+    x[...] = x.transpose(0, 2, 1)
+
+
+def sum_after_write(x):
+    kept = x[x > 20]
+    count = len(kept)
+    total = x[x > 20].sum()
+    x[0] = 49
+    return count, total, kept.sum()
+
+
+def reductions(axis):
+    return lambda x: (
+        x.sum(axis),
+        x.max(axis),
+        x.argmin(axis),
+        (x > 47).any(axis),
+        (x > 1).all(axis),
+        (x > 9).sum(axis),
+    )
+
+
+MANY = 70_001
+PROGRAMS = {
+    "transpose": (lambda x: x.T.copy(), lambda d: [d.values(d.rows, d.columns)]),
+    "transpose reversed": (lambda x: np.rot90(x) + 1, lambda d: [d.values(d.rows, d.columns)]),
+    "transpose narrow": (lambda x: x.T.copy(), lambda d: [d.values(d.long, d.short)]),
+    "planes": (lambda x: x.T.copy(), lambda d: [d.values(d.long, d.tiny)]),
+    "pixels": (lambda x: x.T.copy(), lambda d: [d.values(d.tiny, d.long)]),
+    "mirrored pixels": (lambda x: x[::-1, 1:].copy(), lambda d: [d.values(d.long, d.tiny)]),
+    "complex": (
+        lambda x, i: x[::2] + x[i],
+        lambda d: [d.values(2 * d.long, dtype="complex64"), d.indices(d.long, d.long)],
+    ),
+    "seams": (lambda x: np.pad(np.roll(x, 5, 1), 3, "reflect"), lambda d: [d.values(d.rows, d.columns)]),
+    "sum over a seam": (
+        lambda x, y: np.concatenate([x, y], 1).max(1),
+        lambda d: [d.values(5, d.rows), d.values(5, 70)],
+    ),
+    "regroup": (lambda x: x.swapaxes(0, 1).reshape(-1, 12), lambda d: [d.values(d.rows, 18, 10)]),
+    "divide": (
+        lambda x, n: (x // n[0], x % n[1], x // 7, x % n),
+        lambda d: [d.generator.integers(-(2**62), 2**62, d.long) >> d.random.choice([0, 20, 50]), d.indices(9, d.long)],
+    ),
+    "gather": (lambda x, i: x[i], lambda d: [d.values(d.long), d.indices(d.long, d.long)]),
+    "gather rows": (lambda x, i: x[i] + 1, lambda d: [d.values(300, d.columns), d.indices(300, d.rows, 3)]),
+    "gather short rows": (lambda x, i: x[i].max(1), lambda d: [d.values(300, d.tiny), d.indices(300, d.long)]),
+    "bag": (
+        lambda x, i: x[i].sum(1),
+        lambda d: [d.values(9000, d.columns, dtype=d.exact), d.indices(9000, 70, d.short)],
+    ),
+    "small table": (lambda x, i: x[i], lambda d: [d.values(d.short), d.indices(d.short, d.long)]),
+    "byte table": (lambda x, i: x[i], lambda d: [d.values(256, dtype="uint8"), d.bytes(d.long)]),
+    "nibble table": (lambda x, i: x[i >> 4] + x[i & 7], lambda d: [d.values(16), d.bytes(d.long)]),
+    "table for each row": (
+        lambda x, i: np.take_along_axis(x, i, 1),
+        lambda d: [d.values(d.rows, d.short), d.indices(d.short, d.rows, d.columns)],
+    ),
+    "search": (lambda x, v: np.searchsorted(x, v), lambda d: [np.sort(d.values(d.rows)), d.values(d.long)]),
+    "select": (lambda x, m: (x[m], np.flatnonzero(m)), lambda d: [d.values(d.long), d.mask(d.long)]),
+    "select pairs": (lambda x, y: np.stack([x, y], 1)[x > y], lambda d: [d.values(d.long), d.values(d.long)]),
+    "select rows": (lambda x: x[x[:, 1] > 9], lambda d: [d.values(d.long, d.tiny)]),
+    "select columns": (lambda x, m: x[:, m], lambda d: [d.values(3, d.long), d.mask(d.long)]),
+    "masked sum": (sum_after_write, lambda d: [d.values(d.long, dtype=d.exact)]),
+    "masked fill": (fill, lambda d: [d.values(d.long), d.mask(d.long), d.values(d.long)]),
+    "masked fill, strided": (fill_every_other, lambda d: [d.values(d.long), d.mask(d.long)]),
+    "reduce short rows": (reductions(1), lambda d: [d.values(d.rows, d.short, dtype=d.exact)]),
+    "reduce long rows": (reductions(1), lambda d: [d.values(3, d.long, dtype=d.exact)]),
+    "reduce columns": (reductions(0), lambda d: [d.values(d.rows, d.columns, dtype=d.exact)]),
+    "reduce apart": (lambda x: x.sum((0, 2)), lambda d: [d.values(d.short, 5, d.columns, dtype=d.exact)]),
+    "scatter": (put, lambda d: [d.values(300), d.indices(300, d.long), d.values(d.long)]),
+    "scatter rows": (put, lambda d: [d.values(90, d.columns), d.indices(90, 500), d.values(500, d.columns)]),
+    "scatter pages": (put_paged, lambda d: [d.values(9, 2, 12, 64), d.indices(108, 300), d.values(300, 2, 64)]),
+    "mark": (mark, lambda d: [d.values(9000), d.indices(9000, MANY) // 2 * 2]),
+    "add": (
+        lambda x, i, v: np.add.at(x, i, v),
+        lambda d: [d.values(d.rows, dtype=d.exact), d.indices(d.rows, MANY), d.values(MANY, dtype=d.exact)],
+    ),
+    "subtract rows": (
+        lambda x, i, v: np.subtract.at(x, i, v),
+        lambda d: [d.values(d.rows, 3, dtype=d.exact), d.indices(d.rows, MANY // 5, 5), d.values(3, dtype=d.exact)],
+    ),
+    "maximum": (
+        lambda x, i, v: np.maximum.at(x, i, v),
+        lambda d: [d.values(9000), d.indices(9000, MANY), d.values(MANY)],
+    ),
+    "histogram": (lambda x: np.bincount(x.ravel()), lambda d: [d.bytes(300, 301)]),
+    "shift left": (shift_left, lambda d: [d.values(d.rows, d.columns)]),
+    "shift down": (shift_down, lambda d: [d.values(d.long, *d.random.choice([(), (3,), (40,)]))]),
+    "mirror": (mirror, lambda d: [d.values(d.rows, d.columns, *d.random.choice([(), (3,)]))]),
+    "reorder": (reorder, lambda d: [d.values(3, d.short, d.long), d.indices(d.short, d.short)]),
+    "swap": (swap, lambda d: [d.values(d.long, d.tiny), d.indices(d.tiny, 4)]),
+    "smooth": (smooth, lambda d: [d.values(d.rows, d.columns)]),
+    "transpose in place": (transpose_each, lambda d: [d.values(5, d.short, d.short)]),
+}
+
+
+def fence(array, at_end):
+    copy = fenced(array.nbytes, at_end).view(array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy
+
+
+def as_tuple(result):
+    return () if result is None else result if isinstance(result, tuple) else (result,)
+
+
+def compare(name, seed):
+    function, make = PROGRAMS[name]
+    given = make(Draw(seed))
+    fenced_given = [fence(array, at_end=seed % 2 == 0) for array in given]
+    got = as_tuple(lazix.jit(function)(*fenced_given))
+    with np.errstate(all="ignore"):
+        want = as_tuple(function(*given))
+    for a, b in zip((*got, *fenced_given), (*want, *given), strict=True):
+        np.testing.assert_array_equal(a, b, f"{name}, seed {seed}", strict=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=20)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    faulthandler.enable()
+    for turn in range(options.rounds):
+        for place, name in enumerate(PROGRAMS):
+            compare(name, 1000 * (options.seed + turn) + place + turn)
+    print("no difference")
+
+
+if __name__ == "__main__":
+    main()
