@@ -1,5 +1,7 @@
 #include "base/arena.h"
 
+#include "base/room.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +15,7 @@ struct arena_block {
 };
 
 void *arena_allocate(struct arena *arena, size_t bytes) {
+    require_stack();
     if (bytes > SIZE_MAX / 2)
         fail(LX_MEMORY_ERROR, "out of memory while compiling");
     bytes = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;

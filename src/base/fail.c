@@ -1,5 +1,7 @@
 #include "base/fail.h"
 
+#include "base/room.h"
+
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -11,14 +13,17 @@ static _Thread_local lx_status failure;
 lx_status attempt(void (*work)(void *closure), void *closure) {
     jmp_buf here;
     jmp_buf *outer = innermost;
-    if (setjmp(here)) {
-        innermost = outer;
-        return failure;
-    }
+    if (!outer)
+        watch_stack();
     innermost = &here;
-    work(closure);
+    if (!setjmp(here)) {
+        work(closure);
+        failure = LX_OK;
+    }
     innermost = outer;
-    return LX_OK;
+    if (!outer)
+        unwatch_stack();
+    return failure;
 }
 
 static void set_message(const char *format, va_list values) {

@@ -1,5 +1,7 @@
 #include "base/table.h"
 
+#include "base/room.h"
+
 #include <string.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -31,6 +33,7 @@ static void grow(struct table *table) {
 }
 
 void **table_slot(struct table *table, const void *key, size_t length) {
+    require_stack();
     if (table->count >= table->capacity)
         grow(table);
     uint64_t hash = XXH3_64bits(key, length);

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-/* Past this many statements the entry is not optimised: some of LLVM's passes take quadratic time. */
-enum { LONG_PROGRAM = 400 };
+/* Past this many instructions the entry is not optimised: some of LLVM's passes take quadratic time. */
+enum { LONG_ENTRY = 5000 };
 
 struct host {
     LLVMValueRef call, arguments;
@@ -289,7 +289,7 @@ LLVMValueRef emit_entry(struct module *module, const char *name) {
     emit_block(emitter, program->body);
     LLVMBuildRet(emitter->builder, word(emitter, LX_OK));
     LLVMSetOperand(host.scratch, 0, word(emitter, host.scratch_words));
-    if (program->body.count > LONG_PROGRAM) {
+    if (count_instructions(emitter->function) > LONG_ENTRY) {
         add_attribute(emitter->function, "noinline");
         add_attribute(emitter->function, "optnone");
     }

@@ -1,4 +1,5 @@
 /* Loading objects into the process. Each has a JIT of its own, since only that frees all of its memory. */
+#include "base/room.h"
 #include "codegen/target.h"
 
 #include <gnu/lib-names.h>
@@ -17,6 +18,7 @@ static LLVMErrorRef link_object(LLVMOrcLLJITRef jit, const char *object, size_t 
 }
 
 struct loaded_code *load_code(const char *object, size_t length, entry_function **entry) {
+    require_memory(LLVM_ROOM + 2 * length);
     start_llvm();
     LLVMOrcLLJITRef jit;
     LLVMOrcExecutorAddress address = 0;

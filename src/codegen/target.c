@@ -1,6 +1,8 @@
 #include "codegen/target.h"
 #include "codegen/object.h"
 
+#include "base/room.h"
+
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <pthread.h>
@@ -148,6 +150,7 @@ static void run_job(void *closure) {
 }
 
 void with_machine(struct target target, void (*work)(struct machine *machine, void *closure), void *closure) {
+    require_memory(LLVM_ROOM);
     struct job job = {{.processor = processor_of(target)}, work, closure};
     struct machine *machine = &job.machine;
     const char *triple = triple_of(target);
@@ -190,7 +193,20 @@ static void append_bytes(void *closure) {
     *text = (struct text){text->arena, chars, text->length + copy->length, text->length + copy->length + 1};
 }
 
+size_t count_instructions(LLVMValueRef function) {
+    size_t count = 0;
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block; block = LLVMGetNextBasicBlock(block))
+        for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
+            count++;
+    return count;
+}
+
 void machine_output(struct machine *machine, const char *passes, enum code_form form, struct text *code) {
+    size_t instructions = 0;
+    for (LLVMValueRef function = LLVMGetFirstFunction(machine->module); function;
+         function = LLVMGetNextFunction(function))
+        instructions += count_instructions(function);
+    require_memory(LLVM_ROOM + instructions * ROOM_PER_INSTRUCTION);
     char *message = NULL;
     if (LLVMVerifyModule(machine->module, LLVMReturnStatusAction, &message))
         fail_with(message, LLVMDisposeMessage);

@@ -31,6 +31,9 @@ struct machine {
     LLVMBuilderRef builder;
 };
 
+/* LLVM ends the process when an allocation fails, so it is given no job unless there is this much memory to spare. */
+enum { LLVM_ROOM = 16 << 20, ROOM_PER_INSTRUCTION = 1 << 10 };
+
 /* Registers LLVM's targets, once. */
 void start_llvm(void);
 struct processor processor_of(struct target target);
@@ -38,6 +41,7 @@ struct processor processor_of(struct target target);
 void with_machine(struct target target, void (*work)(struct machine *machine, void *closure), void *closure);
 /* Runs a pipeline of passes, in LLVM's notation, and appends the module's code. Objects are position-independent. */
 void machine_output(struct machine *machine, const char *passes, enum code_form form, struct text *code);
+size_t count_instructions(LLVMValueRef function);
 /* Fails with an error's message, unless it is NULL. */
 void check_llvm(LLVMErrorRef error);
 

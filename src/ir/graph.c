@@ -94,6 +94,10 @@ static struct node own(struct graph *graph, struct node model) {
 }
 
 static struct node *append(struct graph *graph, const struct node *model, void **slot) {
+    if (graph->nodes.count == MAX_NODES)
+        fail(LX_UNSUPPORTED,
+             "the graph has more than the limit of %d nodes; use whole-array operations in place of long loops",
+             MAX_NODES);
     struct node *node = arena_copy(graph->arena, model, sizeof *model);
     node->id = graph->nodes.count;
     if (!node->file) {

@@ -75,6 +75,8 @@ struct node {
     int line;
 };
 
+enum { MAX_NODES = 300000 };
+
 struct size_name {
     struct expr *symbol;
     const char *name;

@@ -1,8 +1,8 @@
 /* Inequalities between indices that intervals alone miss, such as i * m + j < n * m. */
 #include "ir/intern.h"
 
-/* How many substitutions one proof may try. */
-enum { STEPS = 24 };
+/* How many substitutions one proof may try. One in a long sum counts as several. */
+enum { STEPS = 24, TERMS_PER_STEP = 8 };
 
 /* The `choice`th symbolic upper or lower bound of a factor, or NULL. */
 static struct expr *bound_of(struct expr *factor, bool upper, int choice) {
@@ -43,7 +43,7 @@ static bool never_negative_at_bound(struct expr *expr, struct polynomial sum, in
                 return false;
             change = other == at ? change : expr_multiply(change, factors.items[other]);
         }
-        --*steps;
+        *steps -= 1 + sum.count / TERMS_PER_STEP;
         if (never_negative(expr_add(expr, change), steps))
             return true;
     }

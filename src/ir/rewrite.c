@@ -4,16 +4,18 @@
 
 #include <string.h>
 
-static struct expr *rebuild_sum(struct pool *pool, const struct expr *sum, struct expr **terms) {
-    struct expr *total = expr_int(pool, sum->value);
-    for (int i = 0; i < sum->count; i++)
-        total = expr_add(total, expr_scale(terms[i], sum->coefficients[i]));
-    return total;
+/* By halves, since each partial sum is interned. */
+static struct expr *rebuild_terms(struct expr **terms, const int64_t *coefficients, int count) {
+    if (count == 1)
+        return expr_scale(*terms, *coefficients);
+    int half = count / 2;
+    struct expr *first = rebuild_terms(terms, coefficients, half);
+    return expr_add(first, rebuild_terms(terms + half, coefficients + half, count - half));
 }
 
 struct expr *expr_rebuild(struct pool *pool, const struct expr *expr, struct expr **operands) {
     switch (expr->op) {
-    case OP_SUM: return rebuild_sum(pool, expr, operands);
+    case OP_SUM: return expr_offset(rebuild_terms(operands, expr->coefficients, expr->count), expr->value);
     case OP_PRODUCT: return exprs_product(pool, (struct exprs){expr->count, operands});
     case OP_QUOTIENT: return expr_quotient(operands[0], operands[1]);
     case OP_REMAINDER: return expr_remainder(operands[0], operands[1]);
