@@ -1,9 +1,10 @@
 #include "ir/fingerprint.h"
 
-#include "ir/print.h"
-
+#include <string.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
+
+enum { WORDS_AT_ONCE = 256 };
 
 void fingerprint_add(struct fingerprint *fingerprint, const void *bytes, size_t length) {
     XXH128_hash_t both[] = {{fingerprint->low, fingerprint->high}, XXH3_128bits(bytes, length)};
@@ -11,23 +12,73 @@ void fingerprint_add(struct fingerprint *fingerprint, const void *bytes, size_t 
     *fingerprint = (struct fingerprint){chained.low64, chained.high64};
 }
 
-void fingerprint_add_graph(struct fingerprint *fingerprint, const struct graph *graph) {
-    struct text text = {.arena = graph->arena};
-    graph_print_header(&text, graph);
-    for (int i = 0; i < graph->nodes.count; i++) {
-        const struct node *node = graph->nodes.items[i];
-        if (node->kind != NODE_CONSTANT) {
-            node_print(&text, graph, node);
-            continue;
-        }
-        /* A large constant would take long to print. */
-        size_t bytes = (size_t)types[node->type].size;
-        text_print(&text, "%s", types[node->type].name);
-        for (int axis = 0; axis < node->shape.count; axis++) {
-            text_print(&text, " %lld", (long long)node->shape.items[axis]->value);
-            bytes *= (size_t)node->shape.items[axis]->value;
-        }
-        fingerprint_add(fingerprint, node->data, bytes);
+/* A graph as a run of words, in which each expression is spelled out once and then goes by its number. */
+struct spelling {
+    struct fingerprint *fingerprint;
+    struct table numbers;
+    int count;
+    int64_t words[WORDS_AT_ONCE];
+};
+
+static void flush(struct spelling *spelling) {
+    fingerprint_add(spelling->fingerprint, spelling->words, (size_t)spelling->count * sizeof *spelling->words);
+    spelling->count = 0;
+}
+
+static void add_words(struct spelling *spelling, const int64_t *words, int count) {
+    for (int i = 0; i < count; i++) {
+        if (spelling->count == WORDS_AT_ONCE)
+            flush(spelling);
+        spelling->words[spelling->count++] = words[i];
     }
-    fingerprint_add(fingerprint, text.chars, text.length);
+}
+
+#define ADD(...) add_words(spelling, (int64_t[]){__VA_ARGS__}, COUNT(((int64_t[]){__VA_ARGS__})))
+
+static void add_bytes(struct spelling *spelling, const void *bytes, size_t length) {
+    XXH128_hash_t hash = XXH3_128bits(bytes, length);
+    ADD((int64_t)hash.low64, (int64_t)hash.high64);
+}
+
+static void add_text(struct spelling *spelling, const char *text) {
+    add_bytes(spelling, text ? text : "", text ? strlen(text) + 1 : 0);
+}
+
+static void add_exprs(struct spelling *spelling, struct exprs list) {
+    ADD(list.count);
+    for (int i = 0; i < list.count; i++) {
+        struct expr *expr = list.items[i];
+        void **number = table_at(&spelling->numbers, expr);
+        ADD((intptr_t)*number);
+        if (*number)
+            continue;
+        *number = (void *)spelling->numbers.count;
+        if (expr->op == OP_SYMBOL)
+            ADD(expr->op, expr->symbol.kind, expr->symbol.number, expr->symbol.axis, expr->symbol.divisor);
+        else
+            ADD(expr->op, expr->type, expr->value);
+        add_exprs(spelling, (struct exprs){expr->count, expr->operands});
+        if (expr->coefficients)
+            add_words(spelling, expr->coefficients, expr->count);
+    }
+}
+
+void fingerprint_add_graph(struct fingerprint *fingerprint, const struct graph *graph) {
+    struct spelling *spelling = NEW(graph->arena, struct spelling, 1);
+    spelling->fingerprint = fingerprint;
+    spelling->numbers.arena = graph->arena;
+    for (int i = 0; i < graph->nodes.count; i++) {
+        struct node *node = graph->nodes.items[i];
+        ADD(node->kind, node->type, node->op, node->number, node->flags, node->count);
+        for (int at = 0; at < node->count; at++)
+            ADD(node->operands[at]->id);
+        add_exprs(spelling, node->shape);
+        add_exprs(spelling, node->map);
+        add_exprs(spelling, node->frame);
+        add_exprs(spelling, (struct exprs){node->expr != NULL, &node->expr});
+        add_text(spelling, node->text);
+        if (node->kind == NODE_CONSTANT)
+            add_bytes(spelling, node->data, constant_size(node));
+    }
+    flush(spelling);
 }

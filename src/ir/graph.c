@@ -22,7 +22,7 @@ struct graph *graph_create(struct pool *pool, const char *name) {
     return graph;
 }
 
-static size_t data_bytes(const struct node *constant) {
+size_t constant_size(const struct node *constant) {
     size_t bytes = (size_t)types[constant->type].size;
     for (int axis = 0; axis < constant->shape.count; axis++)
         bytes *= (size_t)constant->shape.items[axis]->value;
@@ -59,8 +59,8 @@ static void **slot_of(struct graph *graph, const struct node *model) {
     key_add_exprs(&key, model->map);
     if (model->text)
         key_add(&key, model->text, strlen(model->text));
-    if (model->kind == NODE_CONSTANT && data_bytes(model) <= SMALL_CONSTANT_BYTES)
-        key_add(&key, model->data, data_bytes(model));
+    if (model->kind == NODE_CONSTANT && constant_size(model) <= SMALL_CONSTANT_BYTES)
+        key_add(&key, model->data, constant_size(model));
     else if (model->kind == NODE_CONSTANT)
         key_add(&key, &model->data, sizeof model->data);
     return table_slot(&graph->interned, key.bytes, key.length);
@@ -86,10 +86,10 @@ static struct node own(struct graph *graph, struct node model) {
     model.frame = copy_exprs(graph, model.frame);
     if (model.text)
         model.text = arena_copy(graph->arena, model.text, strlen(model.text) + 1);
-    if (model.kind == NODE_CONSTANT && data_bytes(&model) <= SMALL_CONSTANT_BYTES)
-        model.data = arena_copy(graph->arena, model.data, data_bytes(&model));
+    if (model.kind == NODE_CONSTANT && constant_size(&model) <= SMALL_CONSTANT_BYTES)
+        model.data = arena_copy(graph->arena, model.data, constant_size(&model));
     else if (model.kind == NODE_CONSTANT)
-        model.data = share_large_data(graph, model.data, data_bytes(&model));
+        model.data = share_large_data(graph, model.data, constant_size(&model));
     return model;
 }
 

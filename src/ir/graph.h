@@ -95,6 +95,9 @@ struct graph {
     int line;
 };
 
+/* The bytes of a constant's data. */
+size_t constant_size(const struct node *constant);
+
 struct graph *graph_create(struct pool *pool, const char *name);
 /* Adds a node like `model`, copying what it points to, or returns the equal one that is there already. Stores and
  * results are never shared: each keeps its own place in the program. */

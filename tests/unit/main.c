@@ -83,12 +83,20 @@ void *untouched(size_t bytes) {
     return memory;
 }
 
-size_t resident_bytes(void) {
+static size_t memory_figure(bool resident) {
     char line[128];
     FILE *file = fopen("/proc/self/statm", "r");
     REQUIRE(file && fgets(line, sizeof line, file));
     fclose(file);
-    return strtoull(strchr(line, ' '), NULL, 10) * (size_t)sysconf(_SC_PAGESIZE);
+    return strtoull(resident ? strchr(line, ' ') : line, NULL, 10) * (size_t)sysconf(_SC_PAGESIZE);
+}
+
+size_t mapped_bytes(void) {
+    return memory_figure(false);
+}
+
+size_t resident_bytes(void) {
+    return memory_figure(true);
 }
 
 int main(void) {

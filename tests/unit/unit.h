@@ -47,6 +47,7 @@ int64_t random_below(int64_t limit);
 
 /* Memory that takes no room until it is touched. */
 void *untouched(size_t bytes);
+size_t mapped_bytes(void);
 size_t resident_bytes(void);
 
 #endif

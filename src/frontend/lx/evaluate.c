@@ -1,4 +1,5 @@
 /* Expressions. */
+#include "base/room.h"
 #include "frontend/lx/evaluator.h"
 
 enum { MAX_STEPS = 5 * 1000 * 1000, MAX_DEPTH = 2000 };
@@ -13,6 +14,7 @@ void evaluator_spend(struct evaluator *evaluator, __int128 steps) {
 }
 
 void evaluator_descend(struct evaluator *evaluator) {
+    require_stack();
     evaluator_spend(evaluator, 1);
     if (++evaluator->depth > MAX_DEPTH)
         EVALUATOR_FAIL(evaluator, LX_UNSUPPORTED, "calls and expressions nest more than %d deep here", MAX_DEPTH);
