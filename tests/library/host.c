@@ -83,7 +83,12 @@ static void check_both_libraries(void) {
 }
 
 int main(void) {
-    lx_host host = {&live, allocate, release, parallel_for, 3, NULL};
+    static lx_host host;
+    host.user = &live;
+    host.allocate = allocate;
+    host.release = release;
+    host.parallel_for = parallel_for;
+    host.threads = 3;
     check_errors();
     check_above(NULL);
     check_above(&host);
