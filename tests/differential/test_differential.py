@@ -32,3 +32,20 @@ def test_each_schedule_matches_numpy(number, tmp_path):
     environment = os.environ | SETTINGS[number] | {"LAZIX_CACHE": "off"}
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False)
     assert done.stdout == "no difference\n", done.stderr
+
+
+def test_indices_into_an_empty_target_are_checked_when_threads_share_it():
+    program = """
+import lazix, numpy as np
+
+@lazix.jit
+def mark(x, i):
+    part = x.sum(1)[9:-9]
+    part[i] = 1
+    return part
+
+mark(np.ones((8, 2), complex), np.zeros(3, np.uint16))
+"""
+    environment = os.environ | {"LAZIX_FORCE_THREADS": "1"}
+    done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True, check=False)
+    assert "index 0 is out of bounds for axis 0 with size 0" in done.stderr

@@ -110,6 +110,8 @@ static void spread_units(struct speculation *speculation, struct kernel *kernel,
 }
 
 static bool owner_pays(const struct speculation *speculation, const struct nest *nest) {
+    if (nest->owner_size->high <= 0)
+        return false; /* the test of ownership would fold to false, and take the check of the index with it */
     if (speculation->plan->force_threads)
         return true;
     const struct buffer *target = nest->stores.items[0].buffer;
