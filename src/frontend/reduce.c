@@ -68,3 +68,7 @@ uint64_t reduced_axes(lx_value *axis, int rank) {
 lx_value *reduction_result(lx_value *reduced, uint64_t axes, lx_value *keepdims) {
     return scalar_if_rank_zero(concrete_truth(keepdims) ? insert_axes(reduced, axes) : reduced);
 }
+
+struct expr *greatest_unless_negative(lx_value *array) {
+    return as_index(as_type(reduce_all(OP_MAX, as_type(array, LX_U64)), LX_I64));
+}

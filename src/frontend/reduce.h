@@ -14,6 +14,8 @@ lx_value *reduce_segments(enum op op, lx_value *array, lx_value *begins, lx_valu
 uint64_t reduced_axes(lx_value *axis, int rank);
 /* What a reduction over these axes returns, given its `keepdims` argument. */
 lx_value *reduction_result(lx_value *reduced, uint64_t axes, lx_value *keepdims);
+/* Of an i64 array: a negative element if there is one, else the greatest, or 0 if there are none. */
+struct expr *greatest_unless_negative(lx_value *array);
 /* How many elements each result of a reduction covers. */
 struct expr *reduced_count(lx_value *array, uint64_t axes);
 

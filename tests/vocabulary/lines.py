@@ -30,6 +30,9 @@ np.broadcast_to(u, (k, 3, len(u))), np.broadcast_to(s, 3), np.broadcast_arrays(v
 np.broadcast_to(v, x.shape)
 np.lib.stride_tricks.sliding_window_view(x, (k, 3)), np.lib.stride_tricks.sliding_window_view(x, (k, k), (1, 1))
 np.lib.stride_tricks.sliding_window_view(x, 1, axis=0)
+np.lib.stride_tricks.as_strided(x, (max(len(x) - 1, 0), k, x.shape[1]), (x.strides[0], *x.strides)), xs.strides
+np.trim_zeros(v), np.trim_zeros(u, "f"), np.trim_zeros(np.r_[v, 0, 0].astype(v.dtype), "b"), np.trim_zeros(v * 0)
+np.kron(x, y[:2]), np.kron(v, t), np.block([[x, y], [u, u]]), np.block([v, s]), np.block([[t], [t]])
 np.unstack(t), np.unstack(x[:, :2], axis=1)
 x.reshape(-1), xt.reshape(-1), np.reshape(t, (2, -1)), x.reshape(x.shape[::-1], order="F"), x.reshape(-1, copy=True), s.reshape(1)
 xs.reshape(-1, copy=False)
@@ -192,6 +195,7 @@ np.arange(counts.sum()), np.arange(p[0], p[1] + 5), np.arange(k, dtype=np.float3
 np.arange(f), np.arange(0, 1, 0.1), np.arange(1, n, -f), np.arange(0.5, 7, 0.3, np.float32), np.arange(s, 3), np.arange(0.5, 7, 1.5, int)
 np.arange(0, 5, zero)
 np.linspace(0, 1, len(x)), np.linspace(n, f, 7, False), np.linspace(s, 2, 5), np.linspace(v, w, 3, axis=1), np.linspace(0, 9, 4, dtype=int)
+np.hanning(len(x)), np.hamming(len(x)), np.hanning(n) # close
 np.linspace(0, 1, len(x) + 2, retstep=True)
 np.indices(x.shape), np.indices((k, 3), np.int32, True), np.mgrid[: len(x), 1:4], np.ogrid[:k, :3], np.mgrid[0:1:5j]
 np.triu_indices(len(x), 1), np.tril_indices(k, 0, 4), np.diag_indices(k, 3)

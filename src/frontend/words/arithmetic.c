@@ -122,6 +122,13 @@ static lx_value *angle(const struct call *call) {
     return concrete_truth(call->at[1]) ? WORD("np.multiply", radians, make_float(call->builder, 180 / M_PI)) : radians;
 }
 
+static lx_value *fraction_and_whole(const struct call *call) {
+    lx_value *whole = WORD("np.trunc", as_type(call->at[0], loop_type(UFUNC_fabs, as_array(call->at[0])->type)));
+    lx_value *fraction = apply_where(WORD("np.isinf", whole), make_int(call->builder, 0),
+                                     apply_binary(OP_SUBTRACT, as_array(call->at[0]), whole));
+    return TUPLE(call->builder, WORD("np.copysign", fraction, whole), whole);
+}
+
 static lx_value *outer(const struct call *call) {
     return WORD("np.multiply.outer", flattened(as_array(call->at[0])), flattened(as_array(call->at[1])));
 }
@@ -202,6 +209,7 @@ static const struct word words[] = {
     ROW("np.allclose", "a, b, rtol=None, atol=None, equal_nan=False", is_close, true),
     ROW("np.array_equal", "a1, a2, equal_nan=False", array_equal),
     ROW("np.angle", "z, deg=False", angle),
+    ROW("np.modf", "x", fraction_and_whole),
     ROW("np.outer", "a, b, out=None", outer),
     ROW("np.cross", "a, b, *, axis=-1", cross),
     ROW("np.packbits", "a, axis=None, bitorder='big'", packbits),

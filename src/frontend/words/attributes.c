@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum fact { SHAPE_FACT, NDIM, SIZE, DTYPE, ITEMSIZE, NBYTES, KIND, NAME };
+enum fact { SHAPE_FACT, STRIDES, NDIM, SIZE, DTYPE, ITEMSIZE, NBYTES, KIND, NAME };
 
 static lx_value *describe(const struct call *call) {
     lx_graph *builder = call->builder;
@@ -12,6 +12,7 @@ static lx_value *describe(const struct call *call) {
              *axis = named(call, "axis");
     switch ((enum fact)call->variant) {
     case SHAPE_FACT: return make_shape(builder, a->shape);
+    case STRIDES: return make_shape(builder, a->layout.strides);
     case NDIM: return make_int(builder, rank_of(a));
     case SIZE: return make_number(builder, reduced_count(a, as_axes(axis, rank_of(a))));
     case DTYPE: return make_dtype(builder, a->type);
@@ -126,6 +127,7 @@ static lx_value *constant(const struct call *call) {
 
 static const struct word words[] = {
     ATTRIBUTE("ndarray.shape", describe, SHAPE_FACT),
+    ATTRIBUTE("ndarray.strides", describe, STRIDES),
     ATTRIBUTE("ndarray.ndim", describe, NDIM),
     ATTRIBUTE("ndarray.size", describe, SIZE),
     ATTRIBUTE("ndarray.dtype", describe, DTYPE),

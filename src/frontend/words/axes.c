@@ -176,6 +176,34 @@ static lx_value *sliding_window_view(const struct call *call) {
     return read_only(view_of(array, shape, map));
 }
 
+/* Memory beyond the array is not lazix's to read, so the view must stay on its elements. */
+static lx_value *as_strided(const struct call *call) {
+    lx_graph *builder = call->builder;
+    lx_value *array = as_array(call->at[0]);
+    struct exprs shape = call->at[1] ? as_shape(call->at[1]) : array->shape;
+    struct expr *item = fixed(builder, types[array->type].size), *count = element_count(array),
+                *last = fixed(builder, 0);
+    struct exprs bytes = call->at[2] ? as_integers(call->at[2]) : contiguous_strides(builder->pool, shape, item->value);
+    if (bytes.count != shape.count)
+        fail(LX_VALUE_ERROR, "mismatch in length of strides and shape");
+    struct exprs steps = exprs_create(builder->pool, shape.count);
+    struct expr *inside = is_c_contiguous(array), *empty = equals(exprs_product(builder->pool, shape), 0);
+    for (int axis = 0; axis < shape.count; axis++) {
+        struct expr *moves = at_least_zero(expr_offset(shape.items[axis], -1));
+        struct expr *longest = expr_quotient(count, expr_max(moves, fixed(builder, 1)));
+        steps.items[axis] = at_least_zero(expr_min(expr_quotient(bytes.items[axis], item), longest));
+        inside = expr_and(
+            inside, expr_or(equals(moves, 0), expr_equal(expr_multiply(steps.items[axis], item), bytes.items[axis])));
+        last = expr_add(last, expr_multiply(moves, steps.items[axis]));
+    }
+    require_that(
+        builder, expr_or(empty, expr_and(inside, expr_less(last, count))), LX_UNSUPPORTED,
+        "as_strided must step forwards by whole elements within a C-contiguous array; use sliding_window_view");
+    lx_value *flat = reshape_array(array, SHAPE(builder, count), COPY_NEVER);
+    return read_only(
+        view_of(flat, shape, SHAPE(builder, offset_of(builder->pool, map_identity(builder->pool, shape), steps))));
+}
+
 static lx_value *unstack(const struct call *call) {
     lx_value *array = as_array(call->at[0]);
     require_dimensions(call, array, 1, LX_MAX_RANK);
@@ -207,6 +235,7 @@ static const struct word words[] = {
     ROW("np.broadcast_shapes", "*args", shape_of_broadcast),
     ROW("np.lib.stride_tricks.sliding_window_view", "x, window_shape, axis=None, *, subok=False, writeable=False",
         sliding_window_view),
+    ROW("np.lib.stride_tricks.as_strided", "x, shape=None, strides=None, subok=False, writeable=True", as_strided),
     ROW("np.unstack", "x, *, axis=0", unstack),
 };
 SECTION(axes);

@@ -149,6 +149,21 @@ static lx_value *linspace(const struct call *call) {
     return TUPLE(builder, points, scalar_if_rank_zero(step));
 }
 
+enum window { HANNING, HAMMING };
+
+static lx_value *window(const struct call *call) {
+    static const double weights[][2] = {[HANNING] = {0.5, 0.5}, [HAMMING] = {0.54, 0.46}};
+    lx_graph *builder = call->builder;
+    lx_value *places = counting_range(make_number(builder, as_index(call->at[0])));
+    struct expr *gaps = expr_offset(size_along(places, 0), -1);
+    lx_value *angles = apply_size(OP_SUBTRACT, apply_int(OP_MULTIPLY, places, 2), gaps);
+    angles = apply_size(OP_DIVIDE, apply_binary(OP_MULTIPLY, angles, make_float(builder, M_PI)),
+                        expr_max(gaps, fixed(builder, 1)));
+    lx_value *wave =
+        apply_binary(OP_MULTIPLY, apply_unary(OP_COS, angles), make_float(builder, weights[call->variant][1]));
+    return apply_binary(OP_ADD, wave, make_float(builder, weights[call->variant][0]));
+}
+
 /* Where column - row is `k` (eye), or at most `k` (tri). */
 static lx_value *band(const struct call *call) {
     lx_graph *builder = call->builder;
@@ -228,6 +243,8 @@ static const struct word words[] = {
     ROW("np.full_like", "a, fill_value, " LIKE, create_like, FILL_VALUE),
     ROW("np.arange", "start=None, stop=None, step=None, dtype=None", arange),
     ROW("np.linspace", "start, stop, num=50, endpoint=True, retstep=False, dtype=None, axis=0", linspace),
+    ROW("np.hanning", "M", window, HANNING),
+    ROW("np.hamming", "M", window, HAMMING),
     ROW("np.eye", "N, M=None, k=0, dtype=None, order='C'", band, OP_EQUAL),
     ROW("np.identity", "n, dtype=None", band, OP_EQUAL),
     ROW("np.tri", "N, M=None, k=0, dtype=None", band, OP_LESS_EQUAL),

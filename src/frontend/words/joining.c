@@ -60,6 +60,35 @@ static lx_value *stack_towards(const struct call *call) {
     return join_as_asked(call, arrays, axis_of(call->variant, rank_of(arrays->items[0])));
 }
 
+static int nesting_of(const lx_value *blocks) {
+    if (blocks->kind == LX_KIND_LIST && blocks->count == 0)
+        fail(LX_VALUE_ERROR, "a list of blocks cannot be empty");
+    return blocks->kind == LX_KIND_LIST ? 1 + nesting_of(blocks->items[0]) : 0;
+}
+
+/* Joins the blocks of each list along the axis that is as far from the last as the list is deep. */
+static lx_value *join_blocks(lx_value *blocks, int nesting) {
+    if (blocks->kind == LX_KIND_TUPLE)
+        fail(LX_TYPE_ERROR, "only lists can be used to arrange blocks");
+    if (nesting_of(blocks) != nesting)
+        fail(LX_VALUE_ERROR, "List depths are mismatched");
+    if (nesting == 0)
+        return copy_of(blocks);
+    lx_value *parts = arrays_of(blocks);
+    int rank = nesting;
+    for (int i = 0; i < parts->count; i++) {
+        parts->items[i] = join_blocks(parts->items[i], nesting - 1);
+        rank = rank_of(parts->items[i]) > rank ? rank_of(parts->items[i]) : rank;
+    }
+    for (int i = 0; i < parts->count; i++)
+        parts->items[i] = with_rank(parts->items[i], rank);
+    return concatenate(parts->count, parts->items, -nesting, common_type(parts->count, parts->items));
+}
+
+static lx_value *block(const struct call *call) {
+    return join_blocks(call->at[0], nesting_of(call->at[0]));
+}
+
 /* The numbers that a slice stands for in np.r_ and np.mgrid. An imaginary step is a count. */
 static lx_value *slice_numbers(lx_value *slice) {
     lx_value **parts = slice->items, *start = is_none(parts[0]) ? make_int(slice->builder, 0) : parts[0];
@@ -216,6 +245,7 @@ static const struct word words[] = {
     ROW("np.vstack", "tup, *, " CASTS, stack_towards, VERTICAL),
     ROW("np.dstack", "tup", stack_towards, DEPTHWISE),
     ROW("np.column_stack", "tup", stack_towards, COLUMNS),
+    ROW("np.block", "arrays", block),
     ROW("np.r_.__getitem__", "key", join_subscripts),
     ROW("np.c_.__getitem__", "key", join_subscripts, COLUMNS),
     ROW("np.mgrid.__getitem__", "key", grid_of_subscripts),

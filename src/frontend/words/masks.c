@@ -63,6 +63,19 @@ static lx_value *compress(const struct call *call) {
     return WORD("np.take", array, flat_nonzero(condition), named(call, "axis"));
 }
 
+static lx_value *trim_zeros(const struct call *call) {
+    lx_graph *builder = call->builder;
+    lx_value *array = as_array(call->at[0]);
+    require_dimensions(call, array, 1, 1);
+    int sides = CHOICE(call->at[1], "trim", "f", "b", "fb", "bf");
+    lx_value *places = counting(builder, size_along(array, 0), 0, 1), *size = WORD("len", array);
+    lx_value *first = reduce_all(OP_MIN, apply_where(array, places, size));
+    lx_value *end = reduce_all(OP_MAX, apply_where(array, apply_int(OP_ADD, places, 1), make_int(builder, 0)));
+    lx_value *none = make_value(builder, LX_KIND_NONE);
+    return get_item(
+        array, make_sequence(builder, LX_KIND_SLICE, VALUES(sides == 1 ? none : first, sides == 0 ? none : end, none)));
+}
+
 static lx_value *mask_like(lx_value *mask, lx_value *array) {
     mask = as_type(mask, LX_BOOL);
     require_that(array->builder, expr_equal(element_count(mask), element_count(array)), LX_VALUE_ERROR,
@@ -125,6 +138,7 @@ static const struct word words[] = {
     ROW("np.compress", "condition, a, axis=None, out=None", compress, 1),
     ROW("ndarray.compress", "a, condition, axis=None, out=None", compress, 0),
     ROW("np.extract", "condition, arr", compress, 1),
+    ROW("np.trim_zeros", "filt, trim='fb'", trim_zeros),
     ROW("np.putmask", "a, mask, values", putmask),
     ROW("np.place", "arr, mask, vals", place),
     ROW("np.copyto", "dst, src, casting='same_kind', where=None", copyto),

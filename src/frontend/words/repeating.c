@@ -116,10 +116,13 @@ static lx_value *repeat_by_counts(lx_value *array, int axis, lx_value *counts) {
     struct exprs along = SHAPE(builder, size_along(array, axis));
     require_that(builder, broadcasts_to(builder, counts->shape, along), LX_VALUE_ERROR,
                  "operands could not be broadcast together with shape %S %S", along, counts->shape);
-    require_none(apply_int(OP_LESS, counts, 0), LX_VALUE_ERROR, "repeats may not contain negative values.");
+    struct expr *greatest = greatest_unless_negative(counts);
+    require_that(builder, expr_not(is_negative(greatest)), LX_VALUE_ERROR, "repeats may not contain negative values.");
+    struct expr *room = expr_quotient(fixed(builder, (int64_t)1 << 62), expr_max(along.items[0], fixed(builder, 1)));
+    require_that(builder, expr_less_equal(greatest, room), LX_MEMORY_ERROR, "the repeats add up to too large an array");
     counts = exprs_equal(counts->shape, along) ? counts : filled(builder, along, LX_I64, counts);
     lx_value *ends = scan_axis(OP_ADD, counts, 0);
-    require_within(ends, fixed(builder, MAX_ELEMENTS), LX_MEMORY_ERROR, "the repeats add up to too large an array");
+
     struct expr *total = as_size(make_number(builder, at_least_zero(as_index(reduce_all(OP_ADD, counts)))));
     return gather_axis(array, axis, make_array(builder, graph_segments(builder->graph, contents(ends), total)));
 }
@@ -137,10 +140,20 @@ static lx_value *repeat(const struct call *call) {
     return in_c_order(remap_axis(array, axis, total, expr_quotient(axis_variable(axis, total), count)));
 }
 
+static lx_value *kron(const struct call *call) {
+    lx_value *a = as_array(call->at[0]), *b = with_rank(as_array(call->at[1]), rank_of(a));
+    a = with_rank(a, rank_of(b));
+    lx_value *counts = make_shape(call->builder, a->shape);
+    for (int axis = 0; axis < rank_of(a); axis++)
+        a = WORD("np.repeat", a, make_number(call->builder, size_along(b, axis)), make_int(call->builder, axis));
+    return WORD("np.multiply", a, WORD("np.tile", b, counts));
+}
+
 static const struct word words[] = {
     ROW("np.pad", "array, pad_width, mode='constant', *, constant_values=0, reflect_type='even'", pad),
     ROW("np.roll", "a, shift, axis=None", roll),
     ROW("np.tile", "A, reps", tile),
+    ROW("np.kron", "a, b", kron),
     FUNCTION_AND_METHOD("repeat", "a, repeats, axis=None", repeat),
 };
 SECTION(repeating);

@@ -144,12 +144,11 @@ static lx_value *bincount(const struct call *call) {
         require_that(builder, shapes_match(builder, bins->shape, weights->shape), LX_VALUE_ERROR,
                      "The weights and list don't have the same length.");
     }
-    /* As unsigned numbers, negative bins are the greatest, so one pass finds both. */
-    lx_value *greatest = as_type(reduce_all(OP_MAX, as_type(bins, LX_U64)), LX_I64);
-    require_that(builder, expr_not(is_negative(as_index(greatest))), LX_VALUE_ERROR,
+    struct expr *greatest = greatest_unless_negative(bins);
+    require_that(builder, expr_not(is_negative(greatest)), LX_VALUE_ERROR,
                  "'list' argument must have no negative elements");
-    struct expr *needed = expr_add(expr_min(as_index(greatest), fixed(builder, MAX_ELEMENTS)),
-                                   expr_cast(is_positive(size_along(bins, 0)), LX_I64));
+    struct expr *needed =
+        expr_add(expr_min(greatest, fixed(builder, MAX_ELEMENTS)), expr_cast(is_positive(size_along(bins, 0)), LX_I64));
     lx_value *counts = zeros(builder, SHAPE(builder, as_size(make_number(builder, expr_max(needed, least)))),
                              weights ? LX_F64 : LX_I64);
     scatter_rows(counts, bins, weights ? weights : make_int(builder, 1), OP_ADD, 0);
