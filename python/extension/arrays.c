@@ -107,8 +107,20 @@ static lx_type read_scalar(PyObject *object, union element *element) {
     }
     lx_type type = type_of_dtype(dtype);
     Py_DECREF((PyObject *)dtype);
-    if (type != LX_TYPE_COUNT)
+    if (type == LX_TYPE_COUNT)
+        return type;
+    if (lx_type_size(type) > 2) {
         PyArray_ScalarAsCtype(object, element);
+        return type;
+    }
+    /* For the types of ml_dtypes, that would give the element's address. */
+    PyObject *array = PyArray_FromScalar(object, NULL);
+    if (!array) {
+        PyErr_Clear();
+        return LX_TYPE_COUNT;
+    }
+    memcpy(element, PyArray_DATA((PyArrayObject *)array), (size_t)lx_type_size(type));
+    Py_DECREF(array);
     return type;
 }
 

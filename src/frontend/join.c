@@ -19,6 +19,9 @@ lx_value *following(lx_value *array, struct expr *end) {
                      make_indexed(array->builder, array->shape, end));
 }
 
+/* With more parts of unknown size, finding the part for each element would cost more than fusion saves. */
+enum { MAX_FUSED_PARTS = 8 };
+
 struct joining {
     lx_value *const *arrays;
     struct exprs starts, shape;
@@ -41,16 +44,30 @@ static lx_value *join_range(const struct joining *joining, int begin, int end) {
     return piecewise(expr_less(position, joining->starts.items[middle]), first, join_range(joining, middle, end));
 }
 
+static lx_value *store_each(const struct joining *joining, int count) {
+    lx_graph *builder = joining->arrays[0]->builder;
+    lx_value *result = make_array(builder, graph_empty(builder->graph, joining->arrays[0]->type, joining->shape));
+    for (int i = 0; i < count; i++) {
+        lx_value *part = joining->arrays[i];
+        struct exprs frame = resized(joining->shape, joining->axis, part->shape.items[joining->axis]);
+        part = remap(part, frame, map_identity(builder->pool, frame));
+        store_whole(slice_axis(result, joining->axis, joining->starts.items[i], frame.items[joining->axis]), part);
+    }
+    return detached(result, LX_KIND_ARRAY);
+}
+
 lx_value *join_arrays(int count, lx_value *const *arrays, int axis) {
     lx_graph *builder = arrays[0]->builder;
     struct joining joining = {.arrays = arrays, .starts = exprs_create(builder->pool, count), .axis = axis};
     struct expr *total = fixed(builder, 0);
+    int unknown = 0;
     for (int i = 0; i < count; i++) {
         joining.starts.items[i] = total;
+        unknown += !is_constant(arrays[i]->shape.items[axis]);
         total = expr_add(total, arrays[i]->shape.items[axis]);
     }
     joining.shape = resized(arrays[0]->shape, axis, total);
-    return join_range(&joining, 0, count);
+    return unknown > MAX_FUSED_PARTS ? store_each(&joining, count) : join_range(&joining, 0, count);
 }
 
 lx_value *concatenate(int count, lx_value *const *arrays, int64_t axis, lx_type type) {

@@ -49,6 +49,7 @@ x.real[0] = 1; x.real += x.imag; x.real
 x.imag[:1] = 2
 np.concatenate([x, y, xs]), np.concatenate((x, xt), 1), np.concat([x, v], axis=None), np.concatenate(t), np.concatenate([v, [1, 0]])
 np.concatenate([x, x.T])
+np.concatenate([x[row:] for row in range(12)]), np.hstack([x, y[:, k:], xs] * 4)
 np.concatenate([x, y], out=t.reshape(2 * len(x), x.shape[1]))
 np.append(x, s), np.append(x, y, axis=0), np.append(v, [0, 1]), np.append(0, v)
 np.stack([x, y, xs]), np.stack((x, xt), -1), np.stack([s, z]), np.stack([v, w], dtype=np.complex128)

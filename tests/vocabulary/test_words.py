@@ -6,6 +6,7 @@ import re
 import zlib
 
 import lazix
+import ml_dtypes
 import numpy as np
 import pytest
 from lines import ON_ANY_TYPE, ON_ONE_TYPE, ON_TWO_TYPES, lines_of
@@ -82,9 +83,15 @@ def test_on_one_type(line, tmp_path):
     verify(line, [(FLOAT, FLOAT)], tmp_path)
 
 
+@pytest.mark.parametrize("dtype", [ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2])
+@pytest.mark.parametrize("line", ["np.where(mask, x, s), np.append(x, z), s.astype(float)", "np.clip(x, s, z)"])
+def test_on_the_types_of_ml_dtypes(line, dtype, tmp_path):
+    verify(line, [(np.dtype(dtype),) * 2], tmp_path)
+
+
 def test_every_word_has_a_line():
     text = ON_ANY_TYPE + ON_TWO_TYPES + ON_ONE_TYPE + "\n".join(ufunc_lines())
-    tested_elsewhere = ("operator.", "lazix.", "ragged.",  "np.bfloat16", "np.float8")
+    tested_elsewhere = ("operator.", "lazix.", "ragged.", "np.bfloat16", "np.float8")
     spellings = {name: re.sub(r"^(ndarray|dtype)|\.__getitem__$", "", name) for name, _ in rows()}
     missing = [name for name, spelling in spellings.items() if not re.search(re.escape(spelling) + r"\b", text)]
     assert [name for name in missing if not name.startswith(tested_elsewhere)] == []

@@ -22,7 +22,10 @@ static lx_value *clip(const struct call *call) {
     for (int upper = 0; upper < 2; upper++)
         if (limits[upper])
             operands[count++] = limits[upper] = as_limit(limits[upper], operands[0]->type, upper);
-    lx_value *result = copy_of(as_type(operands[0], common_type(count, operands)));
+    lx_type type = common_type(count, operands);
+    if (count == 3 && is_narrow_float(type) && type != LX_F16)
+        type = LX_F32; /* ml_dtypes has no loop for clip */
+    lx_value *result = copy_of(as_type(operands[0], type));
     for (int upper = 0; upper < 2; upper++)
         if (limits[upper])
             result = apply_binary(upper ? OP_MIN : OP_MAX, result, limits[upper]);
