@@ -18,7 +18,7 @@ _DECOMPOSED = """
     addcdiv addcmul diag_embed diagonal_backward eye gelu gelu_backward hardtanh_backward leaky_relu leaky_relu_backward
     lerp masked_scatter_backward nan_to_num rot90 select_backward sigmoid_backward silu silu_backward slice_backward
     tanh_backward threshold threshold_backward unfold_backward count_nonzero channel_shuffle alias_copy expand_copy
-    permute_copy squeeze_copy t_copy transpose_copy unsqueeze_copy view_copy narrow_copy unfold_copy diagonal_copy
+    permute_copy squeeze_copy t_copy transpose_copy unsqueeze_copy narrow_copy unfold_copy diagonal_copy
 """
 
 # While this has an item, graphs are given to it to run.

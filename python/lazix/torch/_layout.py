@@ -23,6 +23,11 @@ def view(x: Array, size: Sizes) -> Array:
     return x.reshape(tuple(size))
 
 
+@translates("view_copy")
+def reshaped_copy(node: Node, x: Array, size: Sizes) -> Array:
+    return view(x, size)
+
+
 @translates("permute", Role.VIEW)
 def permute(x: Array, dims: Sizes) -> Array:
     return np.transpose(x, tuple(dims))

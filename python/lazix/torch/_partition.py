@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import torch
-from torch._prims_common import is_non_overlapping_and_dense_or_false
+from torch._prims_common import is_contiguous_or_false, is_non_overlapping_and_dense_or_false
 from torch.fx import Graph, GraphModule, Node
 from torch.fx.experimental.symbolic_shapes import statically_known_true, sym_eq
 
@@ -19,6 +19,13 @@ from ._segment import Segment, memory_order
 from ._table import Role, example, objection, role_of, tensors_in
 
 aten = torch.ops.aten
+# A tensor's own methods take a fraction of the time of these calls, and the same arguments.
+_METHODS = {
+    getattr(getattr(aten, name), overload or "default"): name
+    for name, _, overload in (
+        spelling.partition(".") for spelling in "view t transpose.int permute expand unsqueeze select.int".split()
+    )
+}
 
 
 def _is_free(node: Node) -> bool:
@@ -109,6 +116,8 @@ class _Partition:
         for part in self._reach([node]):
             if part not in self.placed and part not in self.done:
                 self.placed[part] = self.graph.node_copy(part, self.placed.__getitem__)
+                if part.target in _METHODS and role_of(part):
+                    self.placed[part].op, self.placed[part].target = "call_method", _METHODS[part.target]
                 if not _is_free(part):
                     self.placed[part].meta["lazix_objection"] = objection(part) if part.op == "call_function" else None
         if not _is_free(node):
@@ -184,8 +193,19 @@ class _Partition:
         return result if strides == _dense_strides(tensor) else self.graph.call_function(restrided, (result, strides))
 
 
+def _absorb_reshapes(graph: Graph) -> None:
+    """A new tensor that is only reshaped is made in that shape at once, which saves PyTorch a call."""
+    for node in graph.nodes:
+        if node.target in (aten.view.default, aten._unsafe_view.default) and len(node.all_input_nodes) == 1:
+            source = operand(node, 0)
+            is_new = role_of(source) is Role.VALUE and source.target is not operator.getitem and len(source.users) == 1
+            if is_new and is_contiguous_or_false(example(source)):
+                node.target = aten.view_copy.default
+
+
 def partition(module: GraphModule) -> GraphModule:
     """An equivalent module, which takes its arguments as one list and empties it."""
+    _absorb_reshapes(module.graph)
     graph = _Partition(module.graph).graph
     graph.set_codegen(torch.fx.graph._BoxedCodeGen())
     return GraphModule(module, graph)
