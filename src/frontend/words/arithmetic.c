@@ -22,7 +22,10 @@ static lx_value *clip(const struct call *call) {
     for (int upper = 0; upper < 2; upper++)
         if (limits[upper])
             operands[count++] = limits[upper] = as_limit(limits[upper], operands[0]->type, upper);
-    lx_value *result = copy_of(as_type(operands[0], common_type(count, operands)));
+    lx_type type = common_type(count, operands);
+    if (count == 3 && is_narrow_float(type) && type != LX_F16)
+        type = LX_F32; /* ml_dtypes has no loop for clip */
+    lx_value *result = copy_of(as_type(operands[0], type));
     for (int upper = 0; upper < 2; upper++)
         if (limits[upper])
             result = apply_binary(upper ? OP_MIN : OP_MAX, result, limits[upper]);
@@ -122,6 +125,13 @@ static lx_value *angle(const struct call *call) {
     return concrete_truth(call->at[1]) ? WORD("np.multiply", radians, make_float(call->builder, 180 / M_PI)) : radians;
 }
 
+static lx_value *fraction_and_whole(const struct call *call) {
+    lx_value *whole = WORD("np.trunc", as_type(call->at[0], loop_type(UFUNC_fabs, as_array(call->at[0])->type)));
+    lx_value *fraction = apply_where(WORD("np.isinf", whole), make_int(call->builder, 0),
+                                     apply_binary(OP_SUBTRACT, as_array(call->at[0]), whole));
+    return TUPLE(call->builder, WORD("np.copysign", fraction, whole), whole);
+}
+
 static lx_value *outer(const struct call *call) {
     return WORD("np.multiply.outer", flattened(as_array(call->at[0])), flattened(as_array(call->at[1])));
 }
@@ -202,6 +212,7 @@ static const struct word words[] = {
     ROW("np.allclose", "a, b, rtol=None, atol=None, equal_nan=False", is_close, true),
     ROW("np.array_equal", "a1, a2, equal_nan=False", array_equal),
     ROW("np.angle", "z, deg=False", angle),
+    ROW("np.modf", "x", fraction_and_whole),
     ROW("np.outer", "a, b, out=None", outer),
     ROW("np.cross", "a, b, *, axis=-1", cross),
     ROW("np.packbits", "a, axis=None, bitorder='big'", packbits),
