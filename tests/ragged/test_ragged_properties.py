@@ -231,3 +231,29 @@ def test_view_and_reshape(seed):
     for result in results:
         for got, expected in zip(result, wanted, strict=True):
             assert got.size == 0 if expected is None else np.array_equal(got, expected)
+
+
+def test_short_segments_in_place_and_into_new_arrays():
+    @lazix.jit
+    def f(out, x, counts):
+        out[5 : 5 + counts.sum()] = np.repeat(x, counts)
+        return np.repeat(x, counts) + np.arange(counts.sum())
+
+    rng = np.random.default_rng(0)
+    for size, most in (3, 3), (40, 3), (3000, 12), (3000, 2):
+        x, counts = rng.integers(1, 99, size), rng.integers(0, most, size)
+        out, wanted = np.zeros(counts.sum() + 30, np.int64), np.repeat(x, counts)
+        np.testing.assert_array_equal(f(out, x, counts), wanted + np.arange(len(wanted)))
+        np.testing.assert_array_equal(out, np.pad(wanted, (5, 25)))
+
+
+def test_arguments_that_share_memory():
+    @lazix.jit
+    def shift(r, values):
+        r[:, 1:] = r[:, :-1]
+        values += 100
+        return r.sum(1)
+
+    values = np.arange(7)
+    assert shift(lazix.ragged(values, [0, 4, 4, 7]), values).tolist() == [403, 0, 313]
+    assert values.tolist() == [100, 100, 101, 102, 104, 104, 105]

@@ -5,8 +5,8 @@
 
 #include "frontend/value.h"
 
-/* As add_parameter, but returns NULL unless the annotation or the example is of a ragged array. */
-lx_value *add_ragged_parameter(lx_graph *builder, const char *name, const char *annotation, const lx_array *example);
+/* As add_parameter, but returns NULL unless the annotation `text` or the example is of a ragged array. */
+lx_value *add_ragged_parameter(lx_graph *builder, const char *name, const char *text, const lx_array *example);
 void add_ragged_result(lx_value *value);
 
 #endif

@@ -206,6 +206,8 @@ static void build_segment_walk(struct builder *builder, struct block *block, con
         block = &block_add(pool, block, segments)->body;
         struct expr *start = expr_if(expr_less(zero, segment), load_item(loop->ends, expr_offset(segment, -1)), zero);
         range = (struct range){expr_max(range.begin, start), expr_min(range.end, load_item(loop->ends, segment))};
+        if (depth == nest->loops.count - 1)
+            range.end = overrun_segment(builder->speculation, nest, range, builder->ranges[depth].end);
     }
     build_range(builder, block, nest, depth, range, false);
 }

@@ -80,3 +80,28 @@ struct run find_run(const struct nest *nest, int depth, struct range range) {
     return (struct run){expr_if(expr_less(range.begin, range.end), inside, expr_bool(pool, false)),
                         nest_replace(&others, search.found, expr_add(start, search.variable))};
 }
+
+static bool find_mixed_access(struct expr *part, void *closure) {
+    struct search *search = closure;
+    bool reaches = part->op == OP_LOAD || part->op == OP_CHECKED || part->op == OP_IF || part->op == OP_REDUCE;
+    if (reaches && expr_contains(part, search->variable) &&
+        expr_contains(part, search->nest->loops.items[search->depth].companion))
+        search->found = part;
+    return !search->found;
+}
+
+struct expr *overrun_segment(const struct speculation *speculation, const struct nest *nest, struct range segment,
+                             struct expr *limit) {
+    struct pool *pool = limit->pool;
+    int depth = nest->loops.count - 1;
+    const struct loop *loop = &nest->loops.items[depth];
+    bool safe = !nest->exact && !nest->condition && !nest->pinned && is_repeatable(pool, nest) &&
+                !search_nest(nest, depth, find_mixed_access).found;
+    for (int i = 0; i < nest->stores.count; i++)
+        safe &= !expr_contains(nest->stores.items[i].offset, loop->companion);
+    if (!safe)
+        return segment.end;
+    struct expr *lanes = expr_int(pool, choose_lanes(speculation, nest, loop));
+    struct expr *end = expr_add(segment.end, expr_remainder(expr_subtract(segment.begin, segment.end), lanes));
+    return expr_select(expr_and(expr_less(segment.begin, segment.end), expr_less_equal(end, limit)), end, segment.end);
+}

@@ -64,6 +64,11 @@ struct run {
 };
 struct run find_run(const struct nest *nest, int depth, struct range range);
 
+/* Where to end a segment of the innermost loop: after whole vectors, if that is within `limit` and later segments are
+ * sure to store over the excess. Short segments then all take the same branches. */
+struct expr *overrun_segment(const struct speculation *speculation, const struct nest *nest, struct range segment,
+                             struct expr *limit);
+
 /* The number of steps, or of words, in all of a loop. */
 struct expr *loop_steps(const struct loop *loop);
 
