@@ -45,6 +45,9 @@ static void add_version(void *closure) {
     struct plan plan = function_plan(function, addition->kind, addition->arguments, target);
     plan.device = addition->mode == ON_CPU ? LX_CPU : LX_CUDA;
     plan.deferred = addition->mode == ON_GPU_DEFERRED;
+    bool large = are_large(function, addition->arguments);
+    /* Sizes have varied, so the last special version is made to serve many. */
+    plan.cautious = function->special_count[addition->mode][large] == most_special[large] - 1;
     struct graph *graph = function_graph(function, &addition->arena);
     struct fingerprint key = {0};
     fingerprint_add_graph(&key, graph);
@@ -58,7 +61,7 @@ static void add_version(void *closure) {
         end = &(*end)->next;
     *end = version;
     if (addition->kind == VERSION_SPECIAL)
-        function->special_count[addition->mode][are_large(function, addition->arguments)]++;
+        function->special_count[addition->mode][large]++;
     function->version_count++;
     addition->added = true;
 }

@@ -131,14 +131,7 @@ static void pack_step(struct emitter *emitter, const void *closure) {
 
 static LLVMValueRef emit_pack(struct emitter *emitter, const struct expr *expr) {
     struct expr *begin = expr->operands[REDUCE_BEGIN], *end = expr->operands[REDUCE_END];
-    struct exprs loads = exprs_loads(emitter->pool, (struct exprs){1, &expr->operands[PACK_BIT]});
-    int lanes = loads.count <= 2 ? 64 : 16;
-    for (int i = 0; i < loads.count; i++) {
-        struct expr *offset = loads.items[i]->operands[0], *variable = expr->operands[REDUCE_VARIABLE];
-        lx_type type = loads.items[i]->type;
-        if (expr_contains(offset, variable) && (types[type].size == 8 || access_step(offset, variable, type) != 1))
-            lanes = 16;
-    }
+    int lanes = pack_lanes(expr);
     struct fold fold = fold_create(emitter, expr, word(emitter, 0), 1);
     struct expr *split = vectors_end(begin, end, lanes);
     repeat_if_any(emitter, fold_loop(&fold, begin, split, lanes, pack_step));

@@ -78,6 +78,17 @@ struct expr *expr_pack(struct expr *variable, struct expr *begin, struct expr *e
     return build(OP_PACK, LX_U64, 0, 4, (struct expr *[]){variable, begin, end, bit});
 }
 
+int pack_lanes(const struct expr *pack) {
+    struct exprs loads = exprs_loads(pack->pool, (struct exprs){1, &pack->operands[PACK_BIT]});
+    bool light = loads.count <= 2;
+    for (int i = 0; i < loads.count; i++) {
+        struct expr *offset = loads.items[i]->operands[0], *variable = pack->operands[REDUCE_VARIABLE];
+        lx_type type = loads.items[i]->type;
+        light &= !expr_contains(offset, variable) || (types[type].size < 8 && access_step(offset, variable, type) == 1);
+    }
+    return light ? 64 : 16;
+}
+
 /* Builds the answer a bit at a time, highest first. There is no branch, so many searches can share a vector. */
 struct expr *expr_partition_point(struct expr *count, struct expr *place, struct expr *holds) {
     struct pool *pool = count->pool;

@@ -224,6 +224,8 @@ struct expr *expr_carried(struct pool *pool, lx_type type);
 struct expr *expr_reduce(enum reduce_order order, struct expr *variable, struct expr *begin, struct expr *end,
                          struct expr *carried, struct expr *initial, struct expr *step);
 struct expr *expr_pack(struct expr *variable, struct expr *begin, struct expr *end, struct expr *bit);
+/* How many of its bits a pack computes at once. */
+int pack_lanes(const struct expr *pack);
 /* How many of the first `count` elements of a sequence satisfy `holds`, given that those come first. `holds` is over
  * `place`, a variable. */
 struct expr *expr_partition_point(struct expr *count, struct expr *place, struct expr *holds);

@@ -3,6 +3,8 @@
 #include "ir/rebuild.h"
 #include "passes/decide_conditions.h"
 
+#include <stdlib.h>
+
 enum { TINY_SIZE = 8, MAX_DIVISOR = 1 << 20 };
 
 struct facts {
@@ -11,6 +13,7 @@ struct facts {
     struct table bindings;    /* from a symbol to what it equals, which may mention symbols that were bound later */
     struct rewriter resolver; /* applies the bindings, and takes clamps as the examples do */
     struct table seen;
+    bool cautious;
 };
 
 static struct expr *resolve_part(struct rewriter *resolver, struct expr *expr) {
@@ -47,13 +50,41 @@ static bool is_of_sizes(struct expr *expr) {
     return !other;
 }
 
-static void assume_tiny_sizes(struct facts *facts, const struct node *parameter) {
-    for (int axis = 0; axis < parameter->shape.count; axis++) {
-        struct expr *size = resolve(facts, parameter->shape.items[axis]);
-        int64_t value = facts->examples[parameter->number].shape[axis];
-        if (is_size(size) && value >= 1 && value <= (axis ? TINY_SIZE : 1))
-            bind(facts, size, expr_int(facts->pool, value));
+/* The axes of an example that are longer than 1, in the order of memory, innermost first. Returns how many. */
+static int axes_in_memory(const lx_array *example, int *axes) {
+    int count = 0;
+    for (int axis = example->rank - 1; axis >= 0; axis--) {
+        if (example->shape[axis] == 1)
+            continue;
+        int at = count++;
+        for (; at > 0 && llabs(example->strides[axes[at - 1]]) > llabs(example->strides[axis]); at--)
+            axes[at] = axes[at - 1];
+        axes[at] = axis;
     }
+    return count;
+}
+
+static void assume_if_tiny(struct facts *facts, struct expr *size, int64_t most) {
+    size = resolve(facts, size);
+    int64_t value = is_size(size) ? expr_evaluate(size, facts->examples) : 0;
+    if (value >= 1 && value <= most)
+        bind(facts, size, expr_int(facts->pool, value));
+}
+
+/* The first axis is usually a batch, whose size is the likeliest to change. */
+static void assume_tiny_sizes(struct facts *facts, const struct node *parameter) {
+    int axes[LX_MAX_RANK], count = axes_in_memory(&facts->examples[parameter->number], axes);
+    for (int axis = 0; axis < parameter->shape.count; axis++) {
+        bool innermost = count > 1 && axis == axes[0];
+        assume_if_tiny(facts, parameter->shape.items[axis], innermost || (axis && !facts->cautious) ? TINY_SIZE : 1);
+    }
+}
+
+/* A reduction over so few is written out, and fuses with what uses it. */
+static void assume_tiny_reduction(struct facts *facts, const struct node *reduce) {
+    struct exprs shape = reduce->operands[0]->shape;
+    for (int axis = reduce->shape.count; axis < shape.count && reduce->shape.count && !facts->cautious; axis++)
+        assume_if_tiny(facts, shape.items[axis], TINY_SIZE / 2);
 }
 
 /* Solves `zero` = 0 for one size: the last that comes out as plainly not negative, so that intervals stay tight. */
@@ -121,7 +152,7 @@ static void assume_exact_size(struct facts *facts, struct expr *expr) {
 static void learn_equality(struct facts *facts, struct expr *equality) {
     for (int tries = 0; tries < LX_MAX_RANK; tries++) {
         struct expr *zero = expr_subtract(resolve(facts, equality->operands[0]), resolve(facts, equality->operands[1]));
-        if (assume_zero(facts, zero) || !multiplies_sizes(zero))
+        if (assume_zero(facts, zero) || !multiplies_sizes(zero) || facts->cautious)
             return;
         assume_exact_size(facts, zero);
     }
@@ -133,7 +164,7 @@ static void learn_division(struct facts *facts, struct expr *division) {
         if (left->op != division->op || !is_constant(left->operands[1]) || left->operands[1]->value <= 1 ||
             assume_divisible(facts, left->operands[0], left->operands[1]->value))
             return;
-        if (!multiplies_sizes(resolve(facts, division->operands[0])) ||
+        if (facts->cautious || !multiplies_sizes(resolve(facts, division->operands[0])) ||
             expr_evaluate(left->operands[0], facts->examples) % left->operands[1]->value != 0)
             return;
         assume_exact_size(facts, left->operands[0]);
@@ -162,18 +193,24 @@ static void assume_strides(struct facts *facts, const struct node *parameter, st
     const lx_array *example = &facts->examples[parameter->number];
     int64_t item_size = types[parameter->type].size;
     struct expr *contiguous = expr_int(facts->pool, item_size);
-    for (int axis = strides.count - 1; axis >= 0; axis--) {
+    int axes[LX_MAX_RANK], count = axes_in_memory(example, axes);
+    bool innermost = true;
+    for (int at = 0; at < count; at++) {
+        int axis = axes[at];
         struct expr *symbol = strides.items[axis];
-        int64_t stride = example->strides[axis];
-        if (example->shape[axis] == 1)
-            continue;
-        if (stride == item_size || stride == -item_size || stride == 0)
+        int64_t stride = example->strides[axis], expected = expr_evaluate(contiguous, facts->examples);
+        bool few_elements = stride % item_size == 0 && llabs(stride / item_size) <= (facts->cautious ? 1 : TINY_SIZE);
+        if (!stride || (innermost && few_elements))
             strides.items[axis] = expr_int(facts->pool, stride);
-        else if (stride == expr_evaluate(contiguous, facts->examples))
-            strides.items[axis] = contiguous;
+        else if (stride == expected || stride == -expected)
+            strides.items[axis] = expr_scale(contiguous, stride == expected ? 1 : -1);
+        else if (few_elements)
+            strides.items[axis] = expr_int(facts->pool, stride);
         if (strides.items[axis] != symbol)
             *table_at(&facts->bindings, symbol) = strides.items[axis];
-        contiguous = expr_multiply(strides.items[axis], resolve(facts, parameter->shape.items[axis]));
+        if (stride)
+            contiguous = expr_multiply(strides.items[axis], resolve(facts, parameter->shape.items[axis]));
+        innermost &= !stride;
     }
 }
 
@@ -181,11 +218,15 @@ static struct expr *substitute(struct rebuild *rebuild, struct expr *expr) {
     return expr->op == OP_SYMBOL ? resolve(rebuild->closure, expr) : NULL;
 }
 
-struct graph *assume_layouts(const struct graph *graph, const lx_array *examples, struct exprs *strides) {
+struct graph *assume_layouts(const struct graph *graph, const lx_array *examples, bool cautious,
+                             struct exprs *strides) {
     struct table empty = {.arena = graph->arena};
-    struct facts facts = {graph->pool, examples, empty, {graph->pool, resolve_part, &facts, empty}, empty};
+    struct facts facts = {graph->pool, examples, empty, {graph->pool, resolve_part, &facts, empty}, empty, cautious};
     for (int number = 0; number < graph->parameters.count; number++)
         assume_tiny_sizes(&facts, graph->parameters.items[number]);
+    for (int id = 0; id < graph->nodes.count; id++)
+        if (graph->nodes.items[id]->kind == NODE_REDUCE)
+            assume_tiny_reduction(&facts, graph->nodes.items[id]);
     for (int id = 0; id < graph->nodes.count; id++)
         node_exprs(graph->nodes.items[id], learn, &facts);
     for (int number = 0; number < graph->parameters.count; number++)

@@ -25,16 +25,32 @@ static int widest_lanes(struct block block) {
     return most;
 }
 
+static bool find_fold(struct expr *part, void *folds) {
+    if ((part->op == OP_REDUCE && part->value != ORDER_RUNNING) || part->op == OP_PACK)
+        PUSH(part->pool->arena, *(struct exprs *)folds, part);
+    return true;
+}
+
+static struct exprs folds_of(struct pool *pool, const struct nest *nest) {
+    struct exprs folds = {0};
+    exprs_visit(pool, nest_exprs(pool, nest), find_fold, &folds);
+    return folds;
+}
+
 static double bytes_moved(const struct speculation *speculation, const struct nest *nest) {
     struct pool *pool = speculation->graph->pool;
-    struct exprs accesses = exprs_loads(pool, nest_exprs(pool, nest));
+    struct exprs accesses = exprs_loads(pool, nest_exprs(pool, nest)), folds = folds_of(pool, nest);
     double bytes = 0, points = 1;
     for (int i = 0; i < accesses.count; i++) {
-        double reads = types[accesses.items[i]->type].size * (double)estimate(speculation, nest->depth);
+        struct exprs movers = exprs_slice(pool, accesses, i, i + 1); /* it, and the bounds of reductions along it */
+        for (int k = 0; k < folds.count; k++)
+            if (expr_contains(accesses.items[i], folds.items[k]->operands[REDUCE_VARIABLE]))
+                movers = exprs_join(pool, movers, (struct exprs){2, &folds.items[k]->operands[REDUCE_BEGIN]});
+        double reads = types[accesses.items[i]->type].size;
+        reads *= movers.count > 1 ? (double)estimate(speculation, nest->depth) : 1;
         for (int at = 0; at < nest->loops.count; at++) {
             const struct loop *loop = &nest->loops.items[at];
-            if (expr_contains(accesses.items[i], loop->variable) ||
-                (loop->companion && expr_contains(accesses.items[i], loop->companion)))
+            if (exprs_contain(movers, loop->variable) || (loop->companion && exprs_contain(movers, loop->companion)))
                 reads *= (double)estimate(speculation, extent_of(loop->variable));
         }
         bytes += reads;
@@ -56,6 +72,11 @@ static void explain_kernel(const struct speculation *speculation, const struct k
                                           [SPREAD_SHARES] = "threads share the target",
                                           [SPREAD_GRID] = "on the GPU"};
     int loops = count_loops(kernel->body) - (kernel->spread == SPREAD_UNITS), lanes = widest_lanes(kernel->body);
+    struct exprs folds = folds_of(speculation->graph->pool, &kernel->nest);
+    for (int i = 0; i < folds.count && kernel->spread != SPREAD_GRID && lanes == 1; i++)
+        if (folds.items[i]->op == OP_PACK || folds.items[i]->value == ORDER_LANES)
+            lanes = folds.items[i]->op == OP_PACK ? pack_lanes(folds.items[i]) : reduce_lanes(folds.items[i]->type);
+    loops += folds.count > 0;
     text_print(text, "  %s: %d loop%s, %d lane%s, %s, about %.0f bytes moved\n", kernel->purpose, loops, plural(loops),
                lanes, plural(lanes), spreads[kernel->spread], bytes_moved(speculation, &kernel->nest));
 }

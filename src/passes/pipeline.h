@@ -16,6 +16,7 @@ struct plan {
     /* Arguments that meet the graph's guards; only descriptors and weak scalars are read. They settle each choice (is
      * this reshape a view?) in every kind of version, which is then guarded on it. */
     const lx_array *examples;
+    bool cautious;        /* a special version that takes no size to be exact, but for 1 and a tiny innermost one */
     bool skip_passes;     /* run only what lowering cannot do without */
     bool force_threads;   /* splits even tiny loops between threads, for tests */
     int vector_bytes;     /* of the target */

@@ -34,7 +34,7 @@ struct graph *specialize(struct graph *optimized, const struct plan *plan, struc
             /* Sizes that do not fit together teach nothing. The guard keeps good calls from this slow version. */
             graph_guard(graph, expr_not(failing->expr));
         } else {
-            graph = assume_layouts(graph, plan->examples, *strides);
+            graph = assume_layouts(graph, plan->examples, plan->cautious, *strides);
             trace_graph(plan, "assume-layouts", graph);
             graph = decide_conditions(graph, plan->examples);
             trace_graph(plan, "decide-conditions", graph);

@@ -12,6 +12,12 @@ bool speculate(struct speculation *speculation, struct expr *condition) {
     return true;
 }
 
+bool speculate_exact(struct speculation *speculation, struct expr *size) {
+    return is_constant(size) ||
+           (!speculation->plan->cautious &&
+            speculate(speculation, expr_equal(size, expr_int(size->pool, estimate(speculation, size)))));
+}
+
 static struct expr *guess(struct rewriter *rewriter, struct expr *expr) {
     const struct speculation *speculation = rewriter->closure;
     if (expr->op > OP_CONSTANT && expr->op != OP_SYMBOL && (expr->op < OP_SUM || expr->op > OP_REMAINDER))

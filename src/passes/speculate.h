@@ -14,6 +14,9 @@ struct speculation {
 /* Whether a condition may be taken to hold. A special version assumes what its examples bear out, under a guard. */
 bool speculate(struct speculation *speculation, struct expr *condition);
 
+/* Whether a size may be taken to be just what it is estimated to be. */
+bool speculate_exact(struct speculation *speculation, struct expr *size);
+
 /* A likely value of a size or stride. It may steer a choice between ways that are both right. */
 int64_t estimate(const struct speculation *speculation, struct expr *expr);
 

@@ -146,7 +146,7 @@ struct nest assume_tiny_extent(struct speculation *speculation, struct nest nest
     struct expr *tiny = expr_int(size->pool, estimate(speculation, size));
     int64_t rows = estimate(speculation, extent_of(nest.loops.items[nest.loops.count - 2].variable));
     if (size->op != OP_SYMBOL || tiny->value < 2 || tiny->value > LARGEST_STEP || rows < MANY_ROWS ||
-        !speculate(speculation, expr_equal(size, tiny)))
+        !speculate_exact(speculation, size))
         return nest;
     nest = nest_replace(&nest, size, tiny);
     for (int i = 0; i < nest.loops.count; i++) {

@@ -50,7 +50,8 @@ static struct expr *look_up(struct rewriter *rewriter, struct expr *load) {
     entries = bounded ? index->high + 1 : entries;
     struct expr *known = expr_int(load->pool, entries);
     if (entries < 2 || entries > most || (entries > WIDE_INDEX_ENTRIES && types[source->type].size > size) ||
-        !speculate(search->speculation, bounded ? expr_less_equal(known, length) : expr_equal(known, length)))
+        !(bounded ? speculate(search->speculation, expr_less_equal(known, length))
+                  : speculate_exact(search->speculation, length)))
         return load;
     struct expr *start = expr_subtract(load->operands[0], expr_scale(checked, size));
     return expr_look_up(expr_rebuild(load->pool, load, &start),
