@@ -12,7 +12,7 @@ with_lazix := LAZIX_BUILD=$(abspath $(BUILD)) PYTHONPATH=$(abspath $(BUILD))/pyt
 sanitized := $(BUILD)/sanitized
 c_files = $(shell find $(wildcard include src tests bench examples python) -name '*.[ch]')
 
-.PHONY: all install demo refresh bench bench-c bench-frameworks test test-python test-torch test-wheel test-differential test-sanitized gpu-check gpu-bundle fuzz python lint format clean
+.PHONY: all install demo refresh bench bench-c bench-frameworks test test-python test-torch test-wheel test-differential test-sanitized test-threads gpu-check gpu-bundle fuzz python lint format clean
 
 all:
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
@@ -91,6 +91,14 @@ test-sanitized:
 	    -DLAZIX_SHARED_LLVM=ON -DLAZIX_FUZZ_LENGTH=$(FUZZ_LENGTH)
 	cmake --build $(sanitized) --parallel $(JOBS) --target test_programs
 	ctest --test-dir $(sanitized) --output-on-failure --parallel $(JOBS)
+
+# The unit tests that use threads, under TSan, and then 10,000 cycles of compiling and freeing.
+test-threads: python
+	cmake -S . -B $(BUILD)/threads -DLAZIX_SANITIZE=thread -DLAZIX_SHARED_LLVM=ON
+	cmake --build $(BUILD)/threads --parallel $(JOBS) --target unit_tests
+	for suite in processes.c results.c runtime.c sort.c; do \
+	    CK_RUN_SUITE=$$suite setarch -R $(BUILD)/threads/tests/unit_tests || exit 1; done
+	CK_RUN_SUITE=processes.c LAZIX_CYCLES=10000 $(BUILD)/tests/unit_tests
 
 fuzz:
 	@scripts/install-packages build test

@@ -123,7 +123,7 @@ static void write_entry(const char *folder, const char *path, struct fingerprint
         trim(folder, object->arena);
 }
 
-void cached_object(struct fingerprint key, const struct program *program, struct target target, struct text *object) {
+bool cached_object(struct fingerprint key, const struct program *program, struct target target, struct text *object) {
     const char *folder = cache_folder(object->arena), *path = NULL;
     if (folder) {
         struct text rest = {.arena = object->arena};
@@ -133,9 +133,10 @@ void cached_object(struct fingerprint key, const struct program *program, struct
         fingerprint_add(&key, rest.chars, rest.length);
         path = arena_format(object->arena, "%s/%016" PRIx64 "%016" PRIx64 SUFFIX, folder, key.high, key.low);
         if (read_entry(path, key, object))
-            return;
+            return true;
     }
     generate_code(program, target, CODE_OBJECT, object);
     if (folder)
         write_entry(folder, path, key, object);
+    return false;
 }

@@ -5,7 +5,8 @@
 #include "codegen/codegen.h"
 #include "ir/fingerprint.h"
 
-/* Sets `object` to a program's object file. `key` stands for the graph that it was lowered from. */
-void cached_object(struct fingerprint key, const struct program *program, struct target target, struct text *object);
+/* Sets `object` to a program's object file. `key` stands for the graph that it was lowered from. Returns whether the
+ * cache had it. */
+bool cached_object(struct fingerprint key, const struct program *program, struct target target, struct text *object);
 
 #endif

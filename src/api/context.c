@@ -2,12 +2,14 @@
 
 #include "codegen/codegen.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define FORK_GATE PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP
 
 static pthread_rwlock_t fork_gate = FORK_GATE;
+static atomic_bool is_warm;
 
 static void close_gate(void) {
     pthread_rwlock_wrlock(&fork_gate);
@@ -28,7 +30,7 @@ static void watch_forks(void) {
 void enter_compiler(pthread_mutex_t *lock) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_forks);
-    pthread_rwlock_rdlock(&fork_gate);
+    (is_warm ? pthread_rwlock_rdlock : pthread_rwlock_wrlock)(&fork_gate);
     if (lock)
         pthread_mutex_lock(lock);
 }
@@ -37,6 +39,10 @@ void leave_compiler(pthread_mutex_t *lock) {
     if (lock)
         pthread_mutex_unlock(lock);
     open_gate();
+}
+
+void note_compiler_warm(void) {
+    is_warm = true;
 }
 
 lx_status attempt_compiling(pthread_mutex_t *lock, void (*work)(void *closure), void *closure) {

@@ -32,6 +32,9 @@ struct lx_context {
  * through something. These do not nest. */
 void enter_compiler(pthread_mutex_t *lock);
 void leave_compiler(pthread_mutex_t *lock);
+/* Until code has been generated and loaded once, one thread enters at a time. LLVM makes its globals on first use, and
+ * a host that runs under ThreadSanitizer would be told of races there. */
+void note_compiler_warm(void);
 /* attempt(), between the two. */
 lx_status attempt_compiling(pthread_mutex_t *lock, void (*work)(void *closure), void *closure);
 

@@ -52,10 +52,12 @@ static void add_version(void *closure) {
     struct fingerprint key = {0};
     fingerprint_add_graph(&key, graph);
     struct text object = {.arena = &addition->arena};
-    cached_object(key, lower(optimize(graph, &plan), &plan), target, &object);
+    bool cached = cached_object(key, lower(optimize(graph, &plan), &plan), target, &object);
 
     struct version *version = NEW(&function->arena, struct version, 1);
     version->code = load_code(object.chars, object.length, &version->entry);
+    if (!cached)
+        note_compiler_warm();
     _Atomic(struct version *) *end = &function->versions[addition->mode][addition->kind];
     while (*end)
         end = &(*end)->next;

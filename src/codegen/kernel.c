@@ -1,6 +1,9 @@
 /* The function of a kernel. What it uses of the host's symbols and buffers is noted as it is met. */
 #include "codegen/nvptx.h"
 
+/* Past this many instructions a kernel is not optimised: LLVM schedules a long block in quadratic time. */
+enum { LONG_KERNEL = 20000 };
+
 struct value captured(struct emitter *emitter, const void *key, struct capture capture, LLVMTypeRef type) {
     struct emitted_kernel *emitted = emitter->closure;
     void **slot = table_slot(&emitter->bindings, (const void *[]){key, emitted}, 2 * sizeof key);
@@ -164,5 +167,7 @@ const struct emitted_kernel *emit_kernel(struct module *module, const struct ker
     (on_gpu(&emitter) ? start_gpu_kernel : start_cpu_kernel)(&emitter);
     emit_kernel_block(&emitter, &kernel->body);
     LLVMBuildRet(emitter.builder, word(&emitter, 0));
+    if (!on_gpu(&emitter) && count_instructions(emitter.function) > LONG_KERNEL)
+        add_attribute(emitter.function, "optnone");
     return emitted;
 }
