@@ -310,6 +310,9 @@ void set_item(lx_value *array, lx_value *index, lx_value *value, enum op op, uns
         return;
     int *axes = indexed_first(subscript);
     struct exprs shape = selected_shape(subscript, axes);
+    /* NumPy stores one bool by asking for the value's truth, which an array of one element has. */
+    if (shape.count == 0 && !subscript->ellipsis && array->type == LX_BOOL && value->kind == LX_KIND_ARRAY)
+        value = only_element(value, LX_VALUE_ERROR, "setting an array element with a sequence");
     if (shape.count == 0 && !subscript->ellipsis && (is_sequence(value) || rank_of(value)))
         fail(LX_VALUE_ERROR, "setting an array element with a sequence");
     value = with_indices_first(fit_value(value, array->type, shape), subscript, shape.count);

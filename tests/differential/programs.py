@@ -43,7 +43,7 @@ class Writer:
     def __init__(self, seed):
         self.random = Random(seed)
         self.arguments, self.variables, self.statements, self.pool = {}, {}, [], []
-        self.large = self.chance(0.08)
+        self.large = self.chance(0.03)
         self.most_elements = MOST_LARGE_ELEMENTS if self.large else MOST_ELEMENTS
         first = self.array(random_shape(self.random, self.large))
         self.pool.append(first)

@@ -208,9 +208,11 @@ def with_in_place_methods(x, i):
     i.sort()
     x[:, 0], x[:, 1] = x[:, 1].copy(), x[:, 0].copy()
     np.copyto(x[1], x[2])
+    flags = x[0] > 0
+    flags[1] = i[:1]
     np.fill_diagonal(x, 0)
     x.flat[1] = 9
-    return x.flat[i]
+    return x.flat[i], flags
 
 
 def with_literal_arrays(x, i):
