@@ -31,6 +31,14 @@ static struct expr *split_offset(struct emitter *emitter, struct expr *offset, s
     return expr_subtract(offset, varying);
 }
 
+/* Lanes leave a vector faster through the stack than one by one. */
+static struct value spill(struct emitter *emitter, struct value vector) {
+    struct scope *scope = hoist(emitter, vector.scope, false);
+    LLVMValueRef slot = local(emitter, LLVMTypeOf(vector.llvm));
+    LLVMBuildStore(emitter->builder, vector.llvm, slot);
+    return (struct value){slot, scope};
+}
+
 /* Returns the scope of the addresses, and leaves the builder there. */
 static struct scope *lane_addresses(struct emitter *emitter, const struct expr *load, int lanes,
                                     LLVMValueRef *addresses) {
@@ -42,18 +50,18 @@ static struct scope *lane_addresses(struct emitter *emitter, const struct expr *
             addresses[lane] = lane ? displace(emitter, addresses[lane - 1], stride) : first.llvm;
         return first.scope;
     }
-    /* Lanes leave a vector faster through the stack than one by one. The loads are volatile so that they stay. */
     int64_t scale;
     struct expr *shared = split_offset(emitter, offset, &own, &scale);
-    struct value places = emit_value(emitter, own, lanes), base = locate(emitter, load, shared);
-    hoist(emitter, places.scope, false);
-    LLVMValueRef slot = local(emitter, LLVMTypeOf(places.llvm));
-    LLVMBuildStore(emitter->builder, places.llvm, slot);
+    int step = own->op == OP_LOAD ? lane_step(emitter, own->operands[0], own->type) : 0;
+    struct value places =
+        step ? locate(emitter, own, own->operands[0]) : spill(emitter, emit_value(emitter, own, lanes));
+    struct value base = locate(emitter, load, shared);
     struct scope *scope = hoist(emitter, deeper(places.scope, base.scope), true);
     for (int lane = 0; lane < lanes; lane++) {
-        LLVMValueRef at = displace(emitter, slot, word(emitter, lane * types[own->type].size));
+        LLVMValueRef at =
+            displace(emitter, places.llvm, word(emitter, lane * (step ? step : 1) * types[own->type].size));
         LLVMValueRef place = read_memory(emitter, llvm_type(emitter, own->type, 1), at);
-        LLVMSetVolatile(place, true);
+        LLVMSetVolatile(place, !step); /* or LLVM would take it from the vector after all */
         place = LLVMBuildIntCast2(emitter->builder, place, emitter->word, is_signed(own->type), "");
         addresses[lane] = displace(emitter, base.llvm, binary(emitter, LLVMMul, place, word(emitter, scale)));
     }

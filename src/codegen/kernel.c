@@ -26,7 +26,7 @@ static struct value captured_buffer(struct emitter *emitter, const struct buffer
         struct value stage = recall(emitter, buffer, 1);
         if (stage.llvm)
             return stage;
-        stage.llvm = local(emitter, LLVMArrayType2(integer_bits(emitter, 8, 1), STAGE_BYTES));
+        stage.llvm = local(emitter, LLVMArrayType2(integer_bits(emitter, 8, 1), STAGE_BYTES + STAGE_SLACK));
         LLVMSetAlignment(stage.llvm, CACHE_LINE);
         return remember(emitter, buffer, 1, stage);
     }

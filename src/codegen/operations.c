@@ -6,12 +6,51 @@ static LLVMValueRef compare_floats(struct emitter *emitter, LLVMRealPredicate pr
     return LLVMBuildFCmp(emitter->builder, predicate, a, b, "");
 }
 
+/* Vector units before AVX-512 convert only 32-bit integers. */
+static bool lacks_wide_conversions(const struct emitter *emitter, LLVMValueRef value) {
+    return lanes_of(value) > 1 && emitter->module->machine->processor.vector_bytes == 32;
+}
+
+static LLVMValueRef real_number(struct emitter *emitter, LLVMValueRef like, double number) {
+    return splat(emitter, LLVMConstReal(LLVMGetElementType(LLVMTypeOf(like)), number), lanes_of(like));
+}
+
+/* The bits of 1.5 * 2^52. Added to an integer below 2^51 they make that sum as a double, and the other way round. */
+#define SHIFTER_BITS ((int64_t)0x4338 << 48)
+
+static LLVMValueRef wide_conversion(struct emitter *emitter, LLVMValueRef value, LLVMTypeRef type, bool to_integer) {
+    LLVMBuilderRef builder = emitter->builder;
+    int lanes = lanes_of(value);
+    LLVMTypeRef doubles = llvm_type(emitter, LX_F64, lanes), integers = llvm_type(emitter, LX_I64, lanes);
+    LLVMValueRef bits = integer_like(LLVMConstNull(integers), SHIFTER_BITS),
+                 shifter = reinterpret(emitter, bits, doubles), large, fast;
+    if (to_integer) {
+        large = compare_floats(emitter, LLVMRealUGE, apply(emitter, "llvm.fabs", OPERANDS(value)),
+                               real_number(emitter, value, 0x1p31));
+        fast = LLVMBuildSExt(builder, LLVMBuildFPToSI(builder, value, llvm_type(emitter, LX_I32, lanes), ""), type, "");
+    } else {
+        LLVMValueRef moved = binary(emitter, LLVMAdd, value, bits);
+        large = compare(emitter, LLVMIntNE, binary(emitter, LLVMLShr, moved, integer_like(bits, 52)),
+                        integer_like(bits, SHIFTER_BITS >> 52));
+        fast = LLVMBuildFPCast(builder, binary(emitter, LLVMFSub, reinterpret(emitter, moved, doubles), shifter), type,
+                               "");
+    }
+    large = any_lane(emitter, large);
+    scope_open(emitter, SCOPE_GUARDED);
+    LLVMValueRef slow = (to_integer ? LLVMBuildFPToSI : LLVMBuildSIToFP)(builder, value, type, "");
+    struct scope *rare = scope_close(emitter);
+    LLVMBasicBlockRef usual = join_either(emitter, large, rare, NULL, true);
+    return merge(emitter, slow, rare->tail, fast, usual);
+}
+
 /* Out of range it gives some value. Negative ones go through a signed type, and so wrap as they do in NumPy. */
 static LLVMValueRef float_to_integer(struct emitter *emitter, LLVMValueRef value, lx_type to) {
     LLVMBuilderRef builder = emitter->builder;
     int lanes = lanes_of(value);
     LLVMTypeRef wide = llvm_type(emitter, types[to].size < 4 || to == LX_I32 ? LX_I32 : LX_I64, lanes);
-    LLVMValueRef whole = LLVMBuildFPToSI(builder, value, wide, "");
+    LLVMValueRef whole = to == LX_I64 && lacks_wide_conversions(emitter, value)
+                             ? wide_conversion(emitter, value, wide, true)
+                             : LLVMBuildFPToSI(builder, value, wide, "");
     if (to == LX_U64)
         whole = choose(emitter, compare_floats(emitter, LLVMRealOLT, value, LLVMConstNull(LLVMTypeOf(value))), whole,
                        LLVMBuildFPToUI(builder, value, wide, ""));
@@ -40,6 +79,8 @@ static LLVMValueRef emit_cast(struct emitter *emitter, LLVMValueRef value, const
         return LLVMBuildSIToFP(
             builder, LLVMBuildIntCast2(builder, value, llvm_type(emitter, LX_I32, lanes), is_signed(from), ""), type,
             "");
+    if (from == LX_I64 && lacks_wide_conversions(emitter, value))
+        return wide_conversion(emitter, value, type, false);
     return (is_signed(from) ? LLVMBuildSIToFP : LLVMBuildUIToFP)(builder, value, type, "");
 }
 
@@ -74,7 +115,10 @@ static LLVMValueRef float_operation(struct emitter *emitter, const struct expr *
     case OP_DIVIDE: return binary(emitter, LLVMFDiv, a, b);
     case OP_MIN:
     case OP_MAX: {
-        LLVMValueRef wins = compare_floats(emitter, expr->op == OP_MIN ? LLVMRealOLT : LLVMRealOGT, a, b);
+        LLVMRealPredicate order = expr->op == OP_MIN ? LLVMRealOLT : LLVMRealOGT;
+        if (LLVMIsConstant(b) && LLVMIsNull(compare_floats(emitter, LLVMRealUNO, b, b)))
+            return choose(emitter, compare_floats(emitter, order, b, a), b, a);
+        LLVMValueRef wins = compare_floats(emitter, order, a, b);
         LLVMValueRef best = choose(emitter, wins, a, b);
         return choose(emitter, compare_floats(emitter, LLVMRealUNO, a, a), a, best);
     }

@@ -66,9 +66,15 @@ static void store_where(struct emitter *emitter, LLVMValueRef value, LLVMValueRe
 
 static LLVMValueRef interleave(struct emitter *emitter, const LLVMValueRef *vectors, int count) {
     int lanes = lanes_of(vectors[0]), picks[count * lanes];
+    LLVMValueRef source = LLVMIsAShuffleVectorInst(vectors[0]) ? LLVMGetOperand(vectors[0], 0) : NULL;
+    for (int i = 0; source && i < count; i++)
+        if (!LLVMIsAShuffleVectorInst(vectors[i]) || LLVMGetOperand(vectors[i], 0) != source ||
+            !LLVMIsPoison(LLVMGetOperand(vectors[i], 1)))
+            source = NULL;
+    /* What was only just taken apart needs one shuffle, not two. */
     for (int i = 0; i < count * lanes; i++)
-        picks[i] = i % count * lanes + i / count;
-    return shuffle(emitter, end_to_end(emitter, vectors, count), NULL, picks, count * lanes);
+        picks[i] = source ? LLVMGetMaskValue(vectors[i % count], (unsigned)(i / count)) : i % count * lanes + i / count;
+    return shuffle(emitter, source ? source : end_to_end(emitter, vectors, count), NULL, picks, count * lanes);
 }
 
 static void store_vector(struct emitter *emitter, const struct store *stores, int count, int at,

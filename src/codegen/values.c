@@ -156,8 +156,10 @@ static struct value emit_elementwise(struct emitter *emitter, const struct expr 
         operands[i] = operand.llvm;
         ready = deeper(ready, operand.scope);
     }
-    struct scope *scope = hoist(emitter, ready, false);
-    return (struct value){emit_operation(emitter, expr, operands), scope};
+    struct scope *current = emitter->scope, *scope = emitter->scope = hoist(emitter, ready, false);
+    LLVMValueRef result = emit_operation(emitter, expr, operands);
+    emitter->scope = current;
+    return (struct value){result, scope};
 }
 
 static struct value compute(struct emitter *emitter, struct expr *expr, int lanes) {

@@ -4,6 +4,13 @@
 
 #include <stdlib.h>
 
+struct buffer *add_stage(struct program *program) {
+    struct buffer *stage = NEW(program->pool->arena, struct buffer, 1);
+    *stage = (struct buffer){BUFFER_STAGE, program->buffers.count, LX_U8, .result = -1};
+    PUSH(program->pool->arena, program->buffers, stage);
+    return stage;
+}
+
 struct statement *block_add(struct pool *pool, struct block *block, struct statement model) {
     struct statement *statement = arena_copy(pool->arena, &model, sizeof model);
     PUSH(pool->arena, *block, statement);

@@ -13,7 +13,8 @@ enum buffer_kind {
     BUFFER_STAGE,  /* STAGE_BYTES on the stack of each call of a kernel */
 };
 
-enum { STAGE_BYTES = 32 << 10 };
+/* The slack keeps the parts of a stage from starting in the same sets of the caches. */
+enum { STAGE_BYTES = 32 << 10, STAGE_SLACK = 3 << 10 };
 
 struct buffer {
     enum buffer_kind kind;
@@ -180,6 +181,7 @@ static inline bool may_be_unaligned(const struct program *program, const struct 
     return program->unaligned && buffer->kind == BUFFER_ARGUMENT;
 }
 
+struct buffer *add_stage(struct program *program);
 struct statement *block_add(struct pool *pool, struct block *block, struct statement model);
 
 /* A variable that no other loop has. It is the constant 0 if the extent is at most 1. */

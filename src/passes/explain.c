@@ -97,7 +97,7 @@ static void explain_temporary(const struct speculation *speculation, const struc
 
 void program_explain(const struct program *program, const lx_array *examples, struct text *text) {
     struct speculation speculation = {
-        &(struct plan){.kind = VERSION_SPECIAL, .examples = examples}, program->graph, {0}, program};
+        &(struct plan){.kind = VERSION_SPECIAL, .examples = examples}, program->graph, {0}, NULL};
     int kernels = 0, temporaries = 0, sorts = 0;
     for (int i = 0; i < program->kernels.count; i++)
         kernels += !program->kernels.items[i]->nest.exact;

@@ -8,7 +8,7 @@ struct speculation {
     const struct plan *plan;
     const struct graph *graph;
     struct exprs guards; /* all that has been assumed */
-    const struct program *program;
+    struct program *program;
 };
 
 /* Whether a condition may be taken to hold. A special version assumes what its examples bear out, under a guard. */

@@ -109,6 +109,14 @@ PROGRAMS = {
     "transpose": (lambda x: x.T.copy(), lambda d: [d.values(d.rows, d.columns)]),
     "transpose reversed": (lambda x: np.rot90(x) + 1, lambda d: [d.values(d.rows, d.columns)]),
     "transpose narrow": (lambda x: x.T.copy(), lambda d: [d.values(d.long, d.short)]),
+    "transpose rows of whole pages": (lambda x: x.swapaxes(1, 2) * 2, lambda d: [d.values(2, d.rows, 1024)]),
+    "convert": (
+        lambda x, n: (x.astype(np.int64), n.astype(np.float32), n / 3),
+        lambda d: [
+            d.generator.normal(size=d.long) * 2.0 ** d.random.choice([8, 30, 55]),
+            d.generator.integers(-(2**62), 2**62, d.long) >> d.random.choice([0, 11, 40]),
+        ],
+    ),
     "planes": (lambda x: x.T.copy(), lambda d: [d.values(d.long, d.tiny)]),
     "pixels": (lambda x: x.T.copy(), lambda d: [d.values(d.tiny, d.long)]),
     "mirrored pixels": (lambda x: x[::-1, 1:].copy(), lambda d: [d.values(d.long, d.tiny)]),

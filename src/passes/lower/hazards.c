@@ -83,7 +83,7 @@ static bool stage_loops(struct draft *draft, const struct target *target, const 
         return false;
     for (int i = 0; i < nest->loops.count; i++)
         nest->loops.items[i].staged = directions[i];
-    nest->stage = add_buffer(lowering, BUFFER_STAGE, LX_U8, (struct exprs){0});
+    nest->stage = add_stage(lowering->program);
     return true;
 }
 

@@ -96,7 +96,7 @@ static void build_range(struct builder *builder, struct block *block, const stru
     struct pool *pool = builder->pool;
     const struct loop *loop = &nest->loops.items[depth];
     struct cut cut = {.nest = nest, .depth = depth};
-    if (!nest->exact && builder->cuts < MOST_CUTS)
+    if (!nest->exact && builder->cuts < MOST_CUTS && !(builder->lanes && nest->stage))
         exprs_visit(pool, nest_exprs(pool, nest), find_cut, &cut);
     if (!cut.part && whole && (cut.part = find_loaded_length(nest, depth)))
         cut.place = cut.part->operands[1], cut.before = expr_bool(pool, true), cut.after = expr_bool(pool, false);
@@ -118,7 +118,7 @@ static void build_range(struct builder *builder, struct block *block, const stru
     }
     struct statement model = {STATEMENT_LOOP, loop->variable, .begin = range.begin, .end = range.end, .lanes = 1};
     model.may_be_empty = !whole;
-    if (depth == nest->loops.count - 1)
+    if (depth == nest->loops.count - 1 - (builder->lanes && nest->stage))
         model.lanes = builder->lanes && can_vectorize(pool, nest, loop)
                           ? builder->lanes
                           : choose_lanes(builder->speculation, nest, loop);

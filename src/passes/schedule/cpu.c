@@ -7,8 +7,9 @@ enum {
     SMALL_WORK = 64 << 10,   /* no thread would be woken for it, so it is not cut up at all */
     CACHED_TARGET = 2 << 20, /* scattering elements into less than this is bound by the indices, not by memory */
     TILE_ALIGNMENT = 64,     /* elements: a whole number of vectors and of cache lines */
-    ALIASING_STRIDE = 1024,  /* rows a multiple of this apart compete for a few sets of the caches */
-    TRANSPOSED_TILE = 64,    /* elements of the innermost loop, each of which is a stream of reads */
+
+    TRANSPOSED_TILE = 64, /* elements of the innermost loop, each of which is a stream of reads */
+    STAGED_ROW = 64,      /* elements that a staged transposition stores in one run */
     FEW_UNITS = 4,
 };
 
@@ -29,18 +30,6 @@ struct tiling {
     struct expr *units;
 };
 
-static int transposed_tile(const struct speculation *speculation, const struct nest *nest) {
-    struct exprs loads = exprs_loads(speculation->graph->pool, nest_exprs(speculation->graph->pool, nest));
-    int size = types[nest->stores.items[0].value->type].size;
-    for (int i = 0; i < loads.count && size >= 4; i++) {
-        int64_t stride =
-            loop_stride(speculation, loads.items[i]->operands[0], &nest->loops.items[nest->loops.count - 1]);
-        if (stride && stride % ALIASING_STRIDE == 0)
-            return TRANSPOSED_TILE / 2;
-    }
-    return size == 1 ? 2 * TRANSPOSED_TILE : TRANSPOSED_TILE;
-}
-
 /* Gives inner loops to a unit until it has enough to do. */
 static struct tiling choose_tiles(struct speculation *speculation, const struct nest *nest, struct expr *work,
                                   bool transposes) {
@@ -60,7 +49,7 @@ static struct tiling choose_tiles(struct speculation *speculation, const struct 
             if (innermost && speculation->plan->force_threads)
                 tile = expr_int(pool, loop->walk == WALK_MASK ? 1 : 19);
             else if (innermost && transposes)
-                tile = expr_int(pool, transposed_tile(speculation, nest));
+                tile = expr_int(pool, TRANSPOSED_TILE);
             tiling.tiles[at] = tile;
             tiling.units = expr_multiply(tiling.units, ceiling(steps, tile));
             cut++;
@@ -104,7 +93,7 @@ static void spread_units(struct speculation *speculation, struct kernel *kernel,
     kernel->spread = SPREAD_UNITS;
     kernel->units = tiling.units;
     if (nest->stage)
-        build_staged(speculation, kernel, block, nest, ranges, tiling.tiles);
+        build_staged(speculation, kernel, block, nest, ranges, tiling.tiles, lanes);
     else
         build_loops(speculation, kernel, block, nest, ranges, lanes);
 }
@@ -132,7 +121,7 @@ static void spread_shares(struct speculation *speculation, struct kernel *kernel
 }
 
 /* A unit takes as much as its stage holds. */
-static void spread_stages(struct speculation *speculation, struct kernel *kernel, const struct nest *nest) {
+static void spread_stages(struct speculation *speculation, struct kernel *kernel, const struct nest *nest, int lanes) {
     struct pool *pool = speculation->graph->pool;
     struct tiling tiling = {NEW(pool->arena, struct expr *, nest->loops.count), expr_int(pool, 1)};
     struct expr *room = expr_int(pool, stage_points(nest));
@@ -144,16 +133,18 @@ static void spread_stages(struct speculation *speculation, struct kernel *kernel
         struct expr *steps = loop_steps(&nest->loops.items[at]);
         if (nest->loops.items[at].staged)
             continue;
-        tiling.tiles[at] =
-            at_least_one(expr_min(steps, speculation->plan->force_threads ? expr_min(room, expr_int(pool, 19)) : room));
+        struct expr *most = speculation->plan->force_threads ? expr_min(room, expr_int(pool, 19)) : room;
+        if (lanes && at == nest->loops.count - 1)
+            most = expr_min(most, expr_int(pool, STAGED_ROW));
+        tiling.tiles[at] = at_least_one(expr_min(steps, most));
         tiling.units = expr_multiply(tiling.units, ceiling(steps, tiling.tiles[at]));
         room = expr_quotient(room, tiling.tiles[at]);
         divisible = true;
     }
     if (divisible)
-        spread_units(speculation, kernel, nest, tiling, 0);
+        spread_units(speculation, kernel, nest, tiling, lanes);
     else
-        build_staged(speculation, kernel, &kernel->body, nest, whole_ranges(pool, nest), tiling.tiles);
+        build_staged(speculation, kernel, &kernel->body, nest, whole_ranges(pool, nest), tiling.tiles, 0);
 }
 
 void schedule_for_cpu(struct speculation *speculation, struct kernel *kernel) {
@@ -174,7 +165,11 @@ void schedule_for_cpu(struct speculation *speculation, struct kernel *kernel) {
     kernel->last = fresh_index(pool);
     for (int at = 0; at < nest.loops.count; at++)
         if (nest.loops.items[at].staged)
-            return spread_stages(speculation, kernel, &nest);
+            return spread_stages(speculation, kernel, &nest, 0);
+    if (lanes && rows_collide(speculation, &nest)) {
+        kernel->nest.stage = nest.stage = add_stage(speculation->program);
+        return spread_stages(speculation, kernel, &nest, lanes);
+    }
     nest.stage = NULL; /* its loops have been written out, and a store computes all its values first */
     struct tiling tiling = choose_tiles(speculation, &nest, point, lanes != 0);
     bool forced = speculation->plan->force_threads, divisible = !is_value(tiling.units, 1) || nest.owner;

@@ -72,15 +72,20 @@ struct expr *overrun_segment(const struct speculation *speculation, const struct
 /* The number of steps, or of words, in all of a loop. */
 struct expr *loop_steps(const struct loop *loop);
 
-/* body.c: adds the statements for a nest, with one range for each loop. `lanes` is 0 to have them chosen. */
+/* body.c: adds the statements for a nest, with one range for each loop. `lanes` is 0 to have them chosen; with
+ * a stage, they are for the last loop but one. */
 void build_loops(struct speculation *speculation, struct kernel *kernel, struct block *block, const struct nest *nest,
                  const struct range *ranges, int lanes);
 
 /* stages.c */
 /* How many points of a nest its stage holds. */
 int64_t stage_points(const struct nest *nest);
-/* As build_loops, but all values go to the stage first. `tiles` bound the ranges; NULL stands for a whole loop. */
+/* As build_loops, but all values go to the stage first. `tiles` bound the ranges; NULL stands for a whole loop. `lanes`
+ * is given for a transposition. */
 void build_staged(struct speculation *speculation, struct kernel *kernel, struct block *block, const struct nest *nest,
-                  const struct range *ranges, struct expr *const *tiles);
+                  const struct range *ranges, struct expr *const *tiles, int lanes);
+/* Whether the rows that a large transposition reads compete for a few sets of the caches. A stage lets each be done
+ * whole. */
+bool rows_collide(const struct speculation *speculation, const struct nest *nest);
 
 #endif
