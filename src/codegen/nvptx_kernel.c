@@ -2,6 +2,8 @@
  * whatever is the same for all of them. */
 #include "codegen/nvptx.h"
 
+#include "ir/intern.h"
+
 #include <string.h>
 
 enum { MOST_COMPUTED = 400, WARP_LANES = 32 };
@@ -99,9 +101,17 @@ static unsigned alignment_of(struct emitter *emitter, const struct buffer *buffe
     return may_be_unaligned(emitter->module->program, buffer) ? 1 : (unsigned)types[type].size;
 }
 
+/* One displacement and then a constant: the form in which LLVM sees that accesses are neighbours. */
+static struct value gpu_address(struct emitter *emitter, const struct buffer *buffer, struct expr *offset) {
+    int64_t constant = as_polynomial(&offset).constant;
+    struct value base = emitter->buffer(emitter, buffer), rest = emit_value(emitter, expr_offset(offset, -constant), 1);
+    struct scope *scope = hoist(emitter, rest.scope, false);
+    return (struct value){displace(emitter, displace(emitter, base.llvm, rest.llvm), word(emitter, constant)), scope};
+}
+
 static struct value gpu_load(struct emitter *emitter, struct expr *load) {
     const struct buffer *buffer = emitter->module->program->buffers.items[load->value];
-    struct value address = emit_address(emitter, buffer, load->operands[0], 1);
+    struct value address = gpu_address(emitter, buffer, load->operands[0]);
     struct scope *scope = hoist(emitter, is_written(emitter, load->value) ? emitter->scope : address.scope, true);
     LLVMValueRef value = read_memory(emitter, memory_type(emitter, load->type, 1), address.llvm);
     LLVMSetAlignment(value, alignment_of(emitter, buffer, load->operands[0], load->type));
@@ -122,7 +132,7 @@ static LLVMValueRef operand(struct emitter *emitter, struct expr *expr) {
 }
 
 static LLVMValueRef store_address(struct emitter *emitter, const struct store *store) {
-    LLVMValueRef address = emit_address(emitter, store->buffer, expanded(emitter, store->offset), 1).llvm;
+    LLVMValueRef address = gpu_address(emitter, store->buffer, expanded(emitter, store->offset)).llvm;
     build_in(emitter, emitter->scope);
     return address;
 }

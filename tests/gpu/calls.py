@@ -96,6 +96,15 @@ def test_put_drops_and_trusts():
     assert "temporaries: 0" in lazix.jit(lambda x, i, v: lazix.put(x, i, v, unique=True)).explain(there, to_gpu(i), 1.0)
 
 
+def test_ragged_arrays_give_the_cpus_results():
+    def pooled(table, ids, offsets):
+        r = lazix.ragged(ids, offsets)
+        return table[r[:, -9:]].sum(axis=1), r.cumsum(axis=1).values, r[r > 2][[3, 0]].to_padded(-1)
+
+    arguments = np.arange(12.0).reshape(6, 2), random.integers(0, 6, 3000), np.array([0, 0, 40, 2900, 3000])
+    assert all(map(np.array_equal, on_gpu(lazix.jit(pooled))(*arguments), lazix.jit(pooled)(*arguments)))
+
+
 def test_one_function_serves_both_devices_and_refuses_a_mix():
     x, i, compiled = floats(9), np.array([1, -1]), lazix.jit(gather)
     assert np.array_equal(compiled(to_gpu(x), to_gpu(i)).numpy(), compiled(x, i))
@@ -240,6 +249,8 @@ N = 1 << 17
 LARGE = {
     "map": (lambda x: x * 2, floats(N)),
     "rows": (gather, floats(99, 64), random.integers(0, 99, N // 64)),
+    "roll": (lambda x: np.roll(x, (3, 5), (0, 1)), floats(32, N // 2048, 64)),
+    "interleave": (lambda x: np.stack([x[1::2], -x[::2]], -1), floats(N)),
     "transpose": (lambda x: x.T.copy(), floats(256, N // 256)),
     "mask": (select, floats(N)),
     "sum": (lambda x: (x.sum(), x.reshape(-1, 2).sum(0), x.argmax()), floats(N)),
@@ -256,10 +267,10 @@ LARGE = {
 def test_no_thread_does_much_of_the_work(name):
     statistics = statistics_of(*LARGE[name])
     assert statistics.longest_thread < N // 16
-    if name in ("map", "rows", "transpose", "mask", "scan"):
+    if name in ("map", "rows", "roll", "interleave", "transpose", "mask", "scan"):
         assert 32 * statistics.sectors < 1.5 * statistics.bytes
-    if name in ("map", "rows"):
-        assert statistics.wide_bytes >= 8 * N
+    if name in ("map", "rows", "roll", "interleave"):
+        assert statistics.wide_bytes >= 8 * N and statistics.instructions < 40 * N
 
 
 @simulated

@@ -38,7 +38,7 @@ def device_name():
 
 def take_statistics():
     """What the simulator has seen since the last time."""
-    names = "launches waits allocations live_allocations longest_thread bytes wide_bytes sectors".split()
+    names = "launches waits allocations live_allocations instructions longest_thread bytes wide_bytes sectors".split()
     values = (ctypes.c_uint64 * len(names))()
     call("take_statistics", values)
     return SimpleNamespace(**dict(zip(names, values, strict=True)))

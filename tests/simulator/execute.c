@@ -136,6 +136,7 @@ static void run_thread(struct grid *grid, struct thread *thread) {
         const struct instruction *instruction = thread->next++;
         const struct operand *operands = instruction->operands;
         thread->steps++;
+        statistics.instructions++;
         if (instruction->guard && (thread->registers[instruction->guard] & 1) == instruction->negated)
             continue;
         switch (instruction->opcode) {

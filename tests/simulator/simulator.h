@@ -93,7 +93,7 @@ struct module {
 /* What the kernels have done since this was last asked. */
 struct statistics {
     uint64_t launches, waits, allocations, live_allocations;
-    uint64_t longest_thread;    /* in instructions */
+    uint64_t instructions, longest_thread; /* of all threads, and of one */
     uint64_t bytes, wide_bytes; /* of global memory: all that threads moved, and what went 16 bytes at a time */
     uint64_t sectors;           /* of 32 bytes that each warp touched, counted once for each warp and access */
 };

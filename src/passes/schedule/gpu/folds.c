@@ -83,11 +83,19 @@ static bool is_shared_fold(struct expr *part) {
                                    split_step(part->operands[REDUCE_STEP], part->operands[REDUCE_CARRIED]).op);
 }
 
+/* Lowering may pick between two orders of one fold. Either is safe to compute, whichever is then used. */
+static struct expr *second_order(struct expr *part) {
+    bool picks = part->op == OP_IF && part->operands[1]->op == OP_REDUCE && part->operands[2]->op == OP_REDUCE;
+    for (int i = REDUCE_VARIABLE; picks && i <= REDUCE_END; i++)
+        picks = part->operands[1]->operands[i] == part->operands[2]->operands[i];
+    return picks && !(part->operands[0]->uses & (USES_VARIABLE | USES_LOAD)) ? part->operands[2] : part;
+}
+
 static struct expr *find_part(struct pool *pool, const struct nest *nest, bool (*wanted)(struct expr *part)) {
     struct exprs parts = sure_parts(pool, nest);
     for (int i = 0; i < parts.count; i++)
-        if (wanted(parts.items[i]))
-            return parts.items[i];
+        if (wanted(second_order(parts.items[i])))
+            return second_order(parts.items[i]);
     return NULL;
 }
 
