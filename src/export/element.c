@@ -2,6 +2,7 @@
 #include "export/exporter.h"
 
 #include <math.h>
+#include <string.h>
 
 struct tensor cast(struct exporter *exporter, struct tensor x, lx_type type) {
     if (x.type == type)
@@ -10,6 +11,26 @@ struct tensor cast(struct exporter *exporter, struct tensor x, lx_type type) {
         refuse(exporter, "a cast to or from a complex type");
     const char *options = type == LX_F8E4M3FN || type == LX_F8E5M2 ? " saturate=0" : "";
     return EMIT(type, FORMAT("Cast to=%d%s", types[type].onnx_code, options), x);
+}
+
+static bool is_operator(const char *spelling, const char *name) {
+    return strcspn(spelling, " ") == strlen(name) && strncmp(spelling, name, strlen(name)) == 0;
+}
+
+static bool takes(const char *spelling, lx_type type) {
+    if (type == LX_BF16)
+        return !is_operator(spelling, "Compress") && !is_operator(spelling, "Expand");
+    return (type != LX_F8E4M3FN && type != LX_F8E5M2) || is_operator(spelling, "Cast") ||
+           is_operator(spelling, "BitCast");
+}
+
+struct tensor emit_node(struct exporter *exporter, const char *spelling, lx_type type, struct tensors inputs) {
+    if (takes(spelling, type))
+        return write_node(&exporter->writer, spelling, type, inputs, 1);
+    for (int i = 0; i < inputs.count; i++)
+        if (inputs.items[i].type == type)
+            inputs.items[i] = cast(exporter, inputs.items[i], LX_F32);
+    return cast(exporter, write_node(&exporter->writer, spelling, LX_F32, inputs, 1), type);
 }
 
 struct tensor bitcast(struct exporter *exporter, struct tensor x, lx_type type) {

@@ -20,7 +20,7 @@ struct exporter {
 };
 
 /* These need `exporter` in scope. */
-#define EMIT(type, spelling, ...) write_node(&exporter->writer, spelling, type, TENSORS(__VA_ARGS__), 1)
+#define EMIT(type, spelling, ...) emit_node(exporter, spelling, type, TENSORS(__VA_ARGS__))
 #define FORMAT(...) arena_format(exporter->writer.arena, __VA_ARGS__)
 #define APPLY(op, ...) export_element(exporter, op, TENSORS(__VA_ARGS__))
 #define NUMBER(type, value) number(exporter, type, value)
@@ -53,6 +53,8 @@ struct tensor range(struct exporter *exporter, struct tensor count);
 struct exprs with_size(struct exporter *exporter, struct exprs shape, int axis, struct expr *size);
 
 /* element.c */
+/* Adds a node with one output. Elements of a type that the operator does not take go through it as float32. */
+struct tensor emit_node(struct exporter *exporter, const char *spelling, lx_type type, struct tensors inputs);
 struct tensor cast(struct exporter *exporter, struct tensor x, lx_type type);
 struct tensor bitcast(struct exporter *exporter, struct tensor x, lx_type type);
 /* Any operation but those two, with NumPy's meaning. */

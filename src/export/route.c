@@ -59,10 +59,29 @@ static bool split_an_axis(struct pool *pool, struct route *route) {
     return true;
 }
 
-static void merge_runs(struct route *route, struct exprs from) {
+static bool is_inside(struct expr *position, struct expr *size) {
+    return proves_less_equal(expr_int(size->pool, 0), position) && proves_less(position, size);
+}
+
+/* The axes that are not in the map and may be empty. While one is, the map need not be in range, so they must limit
+ * what is reached, unless that is harmless. */
+static uint64_t hidden_axes(const struct route *route, struct exprs from, bool writes) {
+    uint64_t hidden = 0, used = 0;
+    bool harmless = !writes;
+    for (int i = 0; i < from.count; i++) {
+        used |= route->map.items[i]->variables;
+        harmless = harmless && is_inside(route->map.items[i], from.items[i]);
+    }
+    for (int axis = 0; axis < route->shape.count; axis++)
+        if (!(used >> axis & 1) && route->shape.items[axis]->low < 1)
+            hidden |= (uint64_t)1 << axis;
+    return harmless ? 0 : hidden;
+}
+
+static void merge_runs(struct route *route, struct exprs from, uint64_t hidden) {
     uint64_t later[LX_MAX_RANK + 1] = {0}, all = 0;
     for (int i = from.count - 1; i >= 0; i--)
-        later[i] = later[i + 1] | route->map.items[i]->variables;
+        later[i] = later[i + 1] | route->map.items[i]->variables | hidden;
     for (int i = 0; i < from.count; i++) {
         if (!(all & later[i]))
             route->runs[route->count++] = (struct run){.size = from.items[i], .position = route->map.items[i]};
@@ -71,14 +90,10 @@ static void merge_runs(struct route *route, struct exprs from) {
             run->position = expr_recombine(expr_add(expr_multiply(run->position, from.items[i]), route->map.items[i]));
             run->size = expr_multiply(run->size, from.items[i]);
         }
-        all |= route->map.items[i]->variables;
+        all |= route->map.items[i]->variables | hidden;
     }
     for (int i = 0; i < route->count; i++)
-        route->runs[i].axes = route->runs[i].position->variables;
-    /* An axis whose size is 0 or 1 has left the map, but while it is 0 nothing may be read. */
-    for (int axis = 0; axis < route->shape.count && route->count; axis++)
-        if (!(all >> axis & 1) && route->shape.items[axis]->high <= 1 && !is_value(route->shape.items[axis], 1))
-            route->runs[0].axes |= (uint64_t)1 << axis;
+        route->runs[i].axes = route->runs[i].position->variables | hidden;
 }
 
 /* Whether the run's positions are evenly spaced when its axes are nested in some order that ends with `innermost`. */
@@ -123,14 +138,15 @@ static void order_run(struct pool *pool, struct run *run, struct exprs shape) {
         i--;
 }
 
-static struct route *plan_route(struct exporter *exporter, struct exprs from, struct exprs shape, struct exprs map) {
+static struct route *plan_route(struct exporter *exporter, struct exprs from, struct exprs shape, struct exprs map,
+                                bool writes) {
     struct pool *pool = exporter->pool;
     struct route *route = NEW(pool->arena, struct route, 1);
     route->shape = shape;
     route->map = map;
     while (split_an_axis(pool, route))
         continue;
-    merge_runs(route, from);
+    merge_runs(route, from, hidden_axes(route, from, writes));
     route->merged = exprs_create(pool, route->count);
     route->lengths = exprs_create(pool, route->count);
     int place_of[LX_MAX_RANK];
@@ -217,12 +233,12 @@ struct tensor take(struct exporter *exporter, struct tensor source, struct exprs
         return fill(exporter, NUMBER(source.type, 0), shape);
     if (!from.count)
         return fill(exporter, source, shape);
-    const struct route *route = plan_route(exporter, from, shape, map);
+    const struct route *route = plan_route(exporter, from, shape, map, false);
     struct exprs now = route->merged;
     struct tensor x = reshape(exporter, source, from, now);
     for (int axis = 0; axis < route->count; axis++) {
         const struct run *run = &route->runs[axis];
-        bool inside = !loose || is_whole(run) || (run->position->low >= 0 && proves_less(run->position, run->size));
+        bool inside = !loose || is_whole(run) || is_inside(run->position, run->size);
         x = inside ? take_run(exporter, x, route, axis) : take_loose_run(exporter, x, now, route, axis);
         now = with_size(exporter, now, axis, run->length);
     }
@@ -277,7 +293,7 @@ struct tensor place(struct exporter *exporter, struct tensor base, struct exprs 
         return reshape(exporter, place(exporter, reshape(exporter, base, from, one), one, shape, origin, value), one,
                        from);
     }
-    const struct route *route = plan_route(exporter, from, shape, map);
+    const struct route *route = plan_route(exporter, from, shape, map, true);
     if (!keeps_order(route->used.count, route->to_runs)) {
         value = transpose(exporter, reshape(exporter, value, shape, route->used), route->used.count, route->to_runs);
         shape = route->ordered;

@@ -135,10 +135,7 @@ struct tensor reshape(struct exporter *exporter, struct tensor x, struct exprs f
 }
 
 struct tensor fill(struct exporter *exporter, struct tensor x, struct exprs shape) {
-    if (!shape.count)
-        return x;
-    struct tensor wide = is_narrow_float(x.type) && x.type != LX_F16 ? cast(exporter, x, LX_F32) : x;
-    return cast(exporter, EMIT(wide.type, "Expand", wide, size_list(exporter, shape)), x.type);
+    return shape.count ? EMIT(x.type, "Expand", x, size_list(exporter, shape)) : x;
 }
 
 struct tensor expand(struct exporter *exporter, struct tensor x, struct exprs from, struct exprs to) {
@@ -170,9 +167,10 @@ struct tensor concat(struct exporter *exporter, int axis, struct tensors parts) 
         bool splice = node && strcmp(node->op_type, "Concat") == 0 && node->attribute[0]->i == axis &&
                       node->n_input < MOST_INPUTS;
         for (size_t k = 0; k < (splice ? node->n_input : 1); k++)
-            PUSH(exporter->writer.arena, inputs, {.name = splice ? node->input[k] : parts.items[i].name});
+            PUSH(exporter->writer.arena, inputs,
+                 {splice ? node->input[k] : parts.items[i].name, parts.items[i].type, ANY_SIGN});
     }
-    return write_node(&exporter->writer, FORMAT("Concat axis=%d", axis), parts.items[0].type, inputs, 1);
+    return emit_node(exporter, FORMAT("Concat axis=%d", axis), parts.items[0].type, inputs);
 }
 
 struct tensor slice(struct exporter *exporter, struct tensor x, int axis, struct expr *begin, struct expr *end) {

@@ -6,6 +6,7 @@ import warnings
 from pathlib import Path
 
 import lazix
+import ml_dtypes
 import numpy as np
 import onnx
 import pytest
@@ -139,6 +140,27 @@ def test_a_branch_on_a_size_is_checked(runtime):
     model = lazix.jit(lambda x: x + 1 if len(x) > 3 else x - 1).export(np.arange(5))
     with pytest.raises(RUN_FAILURES, match="exported for other sizes"):
         runtime(model)(x=np.arange(2))
+
+
+@pytest.mark.parametrize("n, step", [(0, 1), (1, 2), (1, -1), (3, -1)])
+def test_views_with_an_axis_of_at_most_one_element(n, step, runtime):
+    def touch(x, step):
+        x[:, 1:2] += 1
+        x[-1:][:-2:step] = 7
+        return x[1:, 1:2], x[-1:][:-2:step] + 1
+
+    round_trip(touch, dict(x=np.arange(n * n).reshape(n, n), step=step), runtime)
+    round_trip(touch, dict(x=np.arange(2 * n).reshape(2, n), step=step), runtime)
+
+
+@pytest.mark.parametrize("dtype", [ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2])
+def test_narrow_floats_are_moved(dtype, runtime):
+    def move(x, i):
+        y = x.astype(dtype)
+        y[i] = y[:2]
+        return [z.astype(np.float32) for z in (y[::-1].T, np.concatenate([y, y]), np.pad(y, 1), y[i, i], y[i[0] < x])]
+
+    round_trip(move, dict(x=np.arange(9, dtype=np.float32).reshape(3, 3) * 1.3, i=np.array([2, 2])), runtime)
 
 
 def test_what_onnx_lacks_is_refused_by_name(lazix_cli, tmp_path):
