@@ -51,9 +51,13 @@ function(embed_runtime architecture compiler objcopy)
     embed(runtime_${architecture} ${merged})
 endfunction()
 
-# These leave vectorising to the compiler.
+# These leave vectorising to the compiler. With sanitizers, their unrolled networks would take minutes to optimise.
+set(sort_optimization -O3)
+if(LAZIX_SANITIZE)
+    set(sort_optimization -O0)
+endif()
 set_source_files_properties(src/runtime/sort_avx2.c src/runtime/sort_avx512.c src/runtime/sort_portable.c
-                            PROPERTIES COMPILE_OPTIONS -O3)
+                            PROPERTIES COMPILE_OPTIONS ${sort_optimization})
 
 foreach(architecture x86_64 aarch64)
     if(architecture STREQUAL CMAKE_SYSTEM_PROCESSOR)
