@@ -106,6 +106,8 @@ static struct value gpu_address(struct emitter *emitter, const struct buffer *bu
     int64_t constant = as_polynomial(&offset).constant;
     struct value base = emitter->buffer(emitter, buffer), rest = emit_value(emitter, expr_offset(offset, -constant), 1);
     struct scope *scope = hoist(emitter, rest.scope, false);
+    if (emitter->kernel->aligned.count) /* or the sum is taken apart again, into more steps than LLVM will follow */
+        rest.llvm = LLVMBuildFreeze(emitter->builder, rest.llvm, "");
     return (struct value){displace(emitter, displace(emitter, base.llvm, rest.llvm), word(emitter, constant)), scope};
 }
 

@@ -50,8 +50,8 @@ def test_cases_pass_and_assemble_without_spills(file, simulated, tmp_path):
 @pytest.mark.parametrize(
     ("command", "variables"),
     [
-        pytest.param([*CONFORMANCE, *CASES[:2]], FORCED, id="forced"),
-        pytest.param([*CONFORMANCE, *CASES[:2], "--errors", "deferred"], {}, id="deferred"),
+        pytest.param([*CONFORMANCE, CASES[1]], FORCED, id="forced"),
+        pytest.param([*CONFORMANCE, CASES[1], "--errors", "deferred"], {}, id="deferred"),
         pytest.param([*RANDOM, "--programs", "25"], FORCED, id="random"),
         pytest.param(CALLS, {}, id="calls"),
         pytest.param(

@@ -107,8 +107,8 @@ struct statement *launch_groups(struct gpu *gpu, const struct nest *nest) {
     struct exprs variables = loop_variables(pool, nest, false);
     struct expr *points = count_points(pool, variables);
     int lanes = is_float(fold->type) && reduce_lanes(fold->type) < WARP ? reduce_lanes(fold->type) : WARP;
-    struct team team =
-        team_start(gpu, points, lanes, expr_multiply(points, extent_of(fold->operands[REDUCE_VARIABLE])));
+    struct expr *length = expr_max(extent_of(fold->operands[REDUCE_VARIABLE]), expr_int(pool, 1));
+    struct team team = team_start(gpu, points, lanes, expr_multiply(points, length));
     struct nest point = nest_at(pool, nest, variables, point_at(&team, variables, team.number)), checks = point;
     checks.stores.count = point.checks.count = 0;
     add_points(&team, &checks, 1);

@@ -9,8 +9,8 @@ enum {
 
 static void add_stores(const struct team *team, const struct nest *points, int count) {
     struct statement model = {.kind = STATEMENT_STORE};
-    for (int i = 0; i < count; i++)
-        for (int k = 0; k < points[i].stores.count; k++)
+    for (int k = 0; k < points->stores.count; k++) /* those that may be joined come together */
+        for (int i = 0; i < count; i++)
             PUSH(team->gpu->arena, model.stores, points[i].stores.items[k]);
     if (model.stores.count) {
         struct team inner = team_if(*team, points->condition);

@@ -78,14 +78,16 @@ static void empty_square(const struct square *square, const struct nest *nest, s
 static struct statement *launch_squares(struct gpu *gpu, const struct nest *nest, struct exprs variables,
                                         struct exprs loads) {
     struct pool *pool = gpu->pool;
-    struct exprs squares = exprs_slice(pool, variables, 0, variables.count);
-    for (int at = variables.count - 2; at < variables.count; at++) {
-        struct expr *count = divided_up(extent_of(variables.items[at]), SIDE);
-        squares.items[at] = fresh_variable(count->high > 1 ? count : expr_int(pool, 2));
+    struct exprs corner = exprs_slice(pool, variables, 0, variables.count), squares = {0};
+    for (int at = 0; at < variables.count; at++) {
+        if (at >= variables.count - 2)
+            corner.items[at] = fresh_variable(divided_up(extent_of(variables.items[at]), SIDE));
+        if (!is_constant(corner.items[at]))
+            PUSH(pool->arena, squares, corner.items[at]);
     }
     struct square square = {team_start(gpu, count_points(pool, squares), BLOCK_THREADS, count_points(pool, variables)),
                             variables, .corner = {0}};
-    square.corner = point_at(&square.team, squares, square.team.number);
+    square.corner = substitute(pool, corner, squares, point_at(&square.team, squares, square.team.number));
     square.column = modulo(square.team.lane, SIDE);
     square.row = divided(square.team.lane, SIDE);
     struct buffer *tiles[MOST_STAGED];

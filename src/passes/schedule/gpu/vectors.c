@@ -15,7 +15,7 @@ static struct expr *is_multiple(struct expr *value, int bytes) {
 static bool assume_aligned(struct gpu *gpu, struct expr *load, int bytes) {
     struct pool *pool = gpu->pool;
     struct polynomial sum = as_polynomial(&load->operands[0]);
-    struct expr *aligned = expr_bool(pool, sum.constant % bytes == 0);
+    struct expr *aligned = expr_bool(pool, !(sum.constant & (bytes - 1)));
     for (int i = 0; i < sum.count; i++) {
         struct exprs factors = as_factors(&sum.terms[i]);
         struct expr *stride = expr_int(pool, sum.coefficients[i]);
