@@ -108,6 +108,20 @@ static void load_strided(struct emitter *emitter, struct expr *expr, int step, i
     }
 }
 
+/* Whether a load and its neighbours are whole parts of registers, which transpose in fewer shuffles. */
+static bool fills_rows(const struct emitter *emitter, struct expr *load, int step, int lanes) {
+    int width = REGISTER_PART / types[load->type].size, low = 0, high = 0;
+    if (width != 4 || abs(step) < width || lanes % width || emitter->module->machine->processor.vector_bytes != 32)
+        return false;
+    struct row row;
+    find_row(emitter, load, &row);
+    while (low > -width && row.at[low - 1])
+        low--;
+    while (high < width && row.at[high + 1])
+        high++;
+    return high - low + 1 >= width;
+}
+
 struct value emit_load(struct emitter *emitter, struct expr *expr, int lanes) {
     struct expr *offset = expr->operands[0];
     if (lanes == 1) {
@@ -116,7 +130,7 @@ struct value emit_load(struct emitter *emitter, struct expr *expr, int lanes) {
         return (struct value){from_memory(emitter, value, expr->type), address.scope};
     }
     int step = lane_step(emitter, offset, expr->type);
-    if (step)
+    if (step && !fills_rows(emitter, expr, step, lanes))
         load_strided(emitter, expr, step, lanes);
     else
         gather(emitter, expr, lanes);

@@ -1,8 +1,6 @@
 /* Floor division and remainders of indices: the rules that undo reshapes. */
 #include "ir/intern.h"
 
-#include <stdlib.h>
-
 /* Past this, coefficients may have wrapped, and no rule is tried. */
 #define LARGEST_COEFFICIENT ((int64_t)1 << 56)
 
@@ -92,10 +90,6 @@ static struct division divide_fully(struct expr *a, struct expr *b) {
     if (division.rest->low < 0 && lies_below(raised, b))
         return (struct division){expr_offset(division.quotient, -1), raised};
     return (struct division){NULL, NULL};
-}
-
-static int64_t greatest_common_divisor(int64_t a, int64_t b) {
-    return b ? greatest_common_divisor(b, a % b) : llabs(a);
 }
 
 /* Finds a proper factor f of b for which a = f * quotient + rest, with the rest in [0, f). */

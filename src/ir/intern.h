@@ -42,6 +42,10 @@ static inline int64_t floor_divide(int64_t a, int64_t b) {
     return a / b - (a % b != 0 && (a < 0) != (b < 0));
 }
 
+static inline int64_t greatest_common_divisor(int64_t a, int64_t b) {
+    return b ? greatest_common_divisor(b, a % b) : a < 0 ? -a : a;
+}
+
 static inline int64_t floor_modulo(int64_t a, int64_t b) {
     return b ? (int64_t)((uint64_t)a - (uint64_t)floor_divide(a, b) * (uint64_t)b) : 0;
 }

@@ -181,6 +181,13 @@ struct exprs exprs_loads(struct pool *pool, struct exprs list) {
     return loads;
 }
 
+struct exprs nest_accesses(struct pool *pool, const struct nest *nest) {
+    struct exprs all = exprs_loads(pool, nest_exprs(pool, nest));
+    for (int i = 0; i < nest->stores.count; i++)
+        PUSH(pool->arena, all, store_target(nest->stores.items[i]));
+    return all;
+}
+
 static bool find_indexing(struct expr *part, void *found) {
     *(bool *)found |= part->op == OP_CHECKED || part->op == OP_REDUCE || part->op == OP_LOOK_UP ||
                       (part->op == OP_LOAD && part->operands[0]->uses & USES_LOAD);

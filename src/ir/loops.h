@@ -246,6 +246,8 @@ bool exprs_contain(struct exprs list, struct expr *part);
 /* The distinct loads in a list, those within addresses included. */
 struct exprs exprs_loads(struct pool *pool, struct exprs list);
 
+/* The offsets that a nest touches, each as the load of what is there. Those of its stores come last. */
+struct exprs nest_accesses(struct pool *pool, const struct nest *nest);
 /* Whether an expression can be evaluated at the places that a mask does not choose: it follows no index. */
 bool is_speculable(struct expr *expr);
 

@@ -85,6 +85,25 @@ def transpose_each(x):
     x[...] = x.transpose(0, 2, 1)
 
 
+def corners(x):
+    x[:, 0] += x[:, 1]
+    x[:, 1] = x[:, 0] * 2
+    x[:, 0] -= 1
+    x[:-1, 1] = x[1:, 0]
+    x[1:, 0] = x[:-1, 1] + 1
+
+
+def zip_columns(x, y):
+    out = np.empty((len(x), 2 * x.shape[1]), x.dtype)
+    out[:, ::2] = x
+    out[:, 1::2] = out[:, ::2] + y
+    return out, x + y, x - y
+
+
+def windows(x, starts):
+    return x[starts[:, None] + np.arange(40)]
+
+
 def sum_after_write(x):
     kept = x[x > 20]
     count = len(kept)
@@ -153,6 +172,11 @@ PROGRAMS = {
     "select pairs": (lambda x, y: np.stack([x, y], 1)[x > y], lambda d: [d.values(d.long), d.values(d.long)]),
     "select rows": (lambda x: x[x[:, 1] > 9], lambda d: [d.values(d.long, d.tiny)]),
     "select columns": (lambda x, m: x[:, m], lambda d: [d.values(3, d.long), d.mask(d.long)]),
+    "neighbouring assignments": (corners, lambda d: [d.values(d.long, d.tiny)]),
+    "zip": (zip_columns, lambda d: [d.values(d.rows, d.columns), d.values(d.rows, d.columns)]),
+    "windows": (windows, lambda d: [d.values(300, d.tiny), d.indices(260, d.rows)]),
+    "channels": (lambda x: x[:, [1, -1, 0]] + x[:, :4].max(1, keepdims=True), lambda d: [d.values(d.long, d.tiny)]),
+    "positions": (lambda m: m.nonzero(), lambda d: [d.mask(d.rows, d.columns)]),
     "masked sum": (sum_after_write, lambda d: [d.values(d.long, dtype=d.exact)]),
     "masked fill": (fill, lambda d: [d.values(d.long), d.mask(d.long), d.values(d.long)]),
     "masked fill, strided": (fill_every_other, lambda d: [d.values(d.long), d.mask(d.long)]),

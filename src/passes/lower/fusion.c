@@ -4,7 +4,7 @@
 enum {
     CHEAP = 12,          /* operations that cost less to repeat than to store and load */
     LARGEST_FUSED = 400, /* bounds the size of a kernel, and so compile time and recursion */
-    UNROLLED_ELEMENTS = 8,
+    UNROLLED_ELEMENTS = 16,
 };
 
 struct use {

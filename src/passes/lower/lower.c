@@ -119,6 +119,8 @@ struct program *lower(struct graph *optimized, const struct plan *plan) {
         lower_node(&lowering, graph->nodes.items[id]);
     run_pending_checks(&lowering);
     append(arena, &program->body, lowering.gives);
+    if (plan->device == LX_CPU && !plan->skip_passes)
+        join_siblings(program);
     release_buffers(&lowering);
     if (plan->device == LX_CUDA)
         schedule_for_gpu(&speculation, program);

@@ -166,6 +166,9 @@ struct buffer *lower_reduce(struct lowering *lowering, struct node *reduce);
 struct buffer *lower_segment_reduce(struct lowering *lowering, struct node *reduce);
 struct buffer *lower_scan(struct lowering *lowering, struct node *scan);
 
+/* siblings.c */
+void join_siblings(struct program *program);
+
 /* signature.c */
 /* The statements that refuse the wrong arguments. `general` is the graph before it was specialised. */
 struct block check_arguments(struct lowering *lowering, const struct graph *general);

@@ -153,6 +153,7 @@ void schedule_for_cpu(struct speculation *speculation, struct kernel *kernel) {
     int lanes = 0;
     if (!nest.exact) {
         nest = unroll_tiny_loops(assume_tiny_extent(speculation, normalize_nest(speculation, nest)));
+        nest = read_constants(speculation, nest);
         block_short_reductions(speculation, &nest);
         use_tables(speculation, &nest);
         lanes = block_transposition(speculation, &nest);

@@ -1,4 +1,5 @@
 /* Gives a nest the fewest loops that leave its addresses free of division, in the order of memory. */
+#include "ir/fold.h"
 #include "ir/intern.h"
 #include "passes/schedule/schedule.h"
 
@@ -137,6 +138,24 @@ struct nest normalize_nest(struct speculation *speculation, struct nest nest) {
     for (int at = nest.loops.count - 2; at >= 0; at--)
         merge_pair(pool, &nest, at);
     return nest;
+}
+
+static struct expr *read_constant(struct rewriter *rewriter, struct expr *expr) {
+    if (expr->op != OP_LOAD)
+        return expr->uses & USES_LOAD ? NULL : expr;
+    const struct buffer *buffer = ((const struct program *)rewriter->closure)->buffers.items[expr->value];
+    struct expr *offset = expr_rewrite(rewriter, expr->operands[0]);
+    if (buffer->kind != BUFFER_CONSTANT || !is_constant(offset) || offset->value < 0 ||
+        offset->value >= exprs_product(expr->pool, buffer->shape)->value * types[buffer->type].size)
+        return NULL;
+    return expr_constant(expr->pool, expr->type,
+                         element_value(expr->type, buffer->data, offset->value / types[expr->type].size));
+}
+
+struct nest read_constants(const struct speculation *speculation, struct nest nest) {
+    struct pool *pool = speculation->graph->pool;
+    struct rewriter rewriter = {pool, read_constant, speculation->program, {0}};
+    return nest_with(pool, &nest, exprs_rewrite(&rewriter, nest_exprs(pool, &nest)));
 }
 
 struct nest assume_tiny_extent(struct speculation *speculation, struct nest nest) {

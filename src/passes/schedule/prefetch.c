@@ -19,10 +19,6 @@ struct hinter {
     struct exprs *hinted;
 };
 
-static struct expr *drop_check(struct rewriter *rewriter, struct expr *expr) {
-    return expr->op == OP_CHECKED ? expr_cast(expr_rewrite(rewriter, expr->operands[0]), LX_I64) : NULL;
-}
-
 static bool find_branch(struct expr *part, void *found) {
     *(bool *)found |= part->op == OP_IF || part->op == OP_REDUCE || part->op == OP_LOOK_UP ||
                       (part->op == OP_LOAD && part->operands[0]->uses & USES_LOAD);
@@ -45,7 +41,7 @@ static struct expr *as_hint(const struct hinter *hinter, struct expr *access) {
             return NULL;
     }
     PUSH(pool->arena, *hinter->hinted, access);
-    return expr_rewrite(&(struct rewriter){pool, drop_check, NULL, {0}}, access);
+    return when_in_range(access);
 }
 
 /* The same access some steps on, or NULL. */

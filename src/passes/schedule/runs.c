@@ -81,6 +81,14 @@ struct run find_run(const struct nest *nest, int depth, struct range range) {
                         nest_replace(&others, search.found, expr_add(start, search.variable))};
 }
 
+static struct expr *drop_check(struct rewriter *rewriter, struct expr *expr) {
+    return expr->op == OP_CHECKED ? expr_unwrapped(expr_cast(expr_rewrite(rewriter, expr->operands[0]), LX_I64)) : NULL;
+}
+
+struct expr *when_in_range(struct expr *expr) {
+    return expr_rewrite(&(struct rewriter){expr->pool, drop_check, NULL, {0}}, expr);
+}
+
 static bool find_mixed_access(struct expr *part, void *closure) {
     struct search *search = closure;
     bool reaches = part->op == OP_LOAD || part->op == OP_CHECKED || part->op == OP_IF || part->op == OP_REDUCE;

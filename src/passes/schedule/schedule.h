@@ -14,6 +14,8 @@ void schedule_for_gpu(struct speculation *speculation, struct program *program);
 struct nest normalize_nest(struct speculation *speculation, struct nest nest);
 /* Makes the extent of the innermost loop a constant, if it is a size that the examples have as tiny. */
 struct nest assume_tiny_extent(struct speculation *speculation, struct nest nest);
+/* Replaces loads from known places of constant arrays, such as a list of channels once its loop is written out. */
+struct nest read_constants(const struct speculation *speculation, struct nest nest);
 /* About how many bytes an offset moves for each step of a loop. */
 int64_t loop_stride(const struct speculation *speculation, struct expr *offset, const struct loop *loop);
 void remove_loop(struct pool *pool, struct nest *nest, int at);
@@ -24,9 +26,6 @@ struct nest unroll_tiny_loops(struct nest nest);
 /* Writes out a run of rows of a transposing nest, so that a square of it moves through registers. Returns the side of
  * that square, or 0. */
 int block_transposition(struct speculation *speculation, struct nest *nest);
-
-/* The offsets that a nest touches, each as the load of what is there. Those of its stores come last. */
-struct exprs nest_accesses(struct pool *pool, const struct nest *nest);
 
 /* Takes several steps of each reduction along short rows at once, so that they are loaded together. */
 void block_short_reductions(struct speculation *speculation, struct nest *nest);
@@ -63,6 +62,9 @@ struct run {
     struct nest nest;
 };
 struct run find_run(const struct nest *nest, int depth, struct range range);
+
+/* An expression as it is where each index is in range and not negative. */
+struct expr *when_in_range(struct expr *expr);
 
 /* Where to end a segment of the innermost loop: after whole vectors, if that is within `limit` and later segments are
  * sure to store over the excess. Short segments then all take the same branches. */

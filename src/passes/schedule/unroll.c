@@ -28,13 +28,6 @@ static bool can_write_out(const struct nest *nest, const struct loop *loop) {
            !(nest->owner && expr_contains(nest->owner, loop->variable));
 }
 
-struct exprs nest_accesses(struct pool *pool, const struct nest *nest) {
-    struct exprs all = exprs_loads(pool, nest_exprs(pool, nest));
-    for (int i = 0; i < nest->stores.count; i++)
-        PUSH(pool->arena, all, store_target(nest->stores.items[i]));
-    return all;
-}
-
 static int step_of(struct expr *access, struct expr *variable) {
     return access_step(access->operands[0], variable, access->type);
 }
@@ -55,7 +48,8 @@ static bool is_short_row(struct pool *pool, const struct nest *nest) {
     for (int i = 0; i < all.count; i++) {
         if (expr_contains(all.items[i], variable) && step_of(all.items[i], variable) != 1)
             return false;
-        scattered |= expr_contains(all.items[i], outer->variable) && !step_of(all.items[i], outer->variable);
+        struct expr *usual = when_in_range(all.items[i]); /* a window at a loaded start becomes a run */
+        scattered |= expr_contains(usual, outer->variable) && !step_of(usual, outer->variable);
     }
     exprs_visit(pool, nest_exprs(pool, nest), find_branch, (void *)&unbranched);
     return scattered && unbranched;
