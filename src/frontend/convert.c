@@ -45,7 +45,7 @@ static void require_float_fits(lx_value *number, lx_type type) {
     lx_value *low = apply_binary(OP_LESS, whole, make_float(builder, (double)lowest_integer(type)));
     lx_value *high = apply_binary(OP_LESS_EQUAL, make_float(builder, (double)(highest_integer(type) + 1)), whole);
     require_none(apply_binary(OP_OR, low, high), LX_OVERFLOW_ERROR,
-                 arena_format(&builder->arena, "Python float out of bounds for %s", types[type].numpy_name));
+                 arena_format(&builder->arena, "float out of bounds for %s", types[type].numpy_name));
 }
 
 static lx_value *number_as_type(lx_value *number, lx_type type) {
@@ -65,6 +65,21 @@ static lx_value *number_as_type(lx_value *number, lx_type type) {
     else if (is_inexact(type) && is_integer(number->type))
         number = cast_array(number, LX_F64);
     return cast_array(number, type);
+}
+
+lx_value *as_element(lx_value *value, lx_type type) {
+    lx_graph *builder = value->builder;
+    bool narrows = value->kind == LX_KIND_SCALAR && is_signed(type) && !can_cast(value->type, type, CASTING_SAFE);
+    if (narrows && is_float(value->type)) {
+        require_float_fits(as_type(value, LX_F64), type);
+    } else if (narrows && is_integer(value->type)) {
+        lx_value *faulty = apply_binary(OP_LESS, make_int(builder, highest_integer(type)), value);
+        if (is_signed(value->type))
+            faulty = apply_binary(OP_OR, faulty, apply_binary(OP_LESS, value, make_int(builder, lowest_integer(type))));
+        require_none(faulty, LX_OVERFLOW_ERROR,
+                     arena_format(&builder->arena, "integer out of bounds for %s", types[type].numpy_name));
+    }
+    return as_type(value, type);
 }
 
 static void require_numeric(lx_value *value) {
@@ -112,7 +127,7 @@ static lx_value *constant_block(lx_graph *builder, const struct leaves *leaves, 
         lx_value *leaf = leaves->values.items[i];
         if (leaf->type == type && leaf->kind == LX_KIND_NUMBER && lx_value_constant(leaf, data + size * i))
             continue;
-        struct node *node = contents(as_type(leaf, type));
+        struct node *node = contents(as_element(leaf, type));
         if (node->kind != NODE_CONSTANT)
             return NULL;
         memcpy(data + size * i, node->data, size);
@@ -129,7 +144,7 @@ static lx_value *sequence_as_type(lx_value *sequence, lx_type type) {
     lx_value **rows = NEW(&builder->arena, lx_value *, sequence->count);
     struct exprs shape = NO_AXES;
     for (int i = 0; i < sequence->count; i++) {
-        lx_value *row = as_type(sequence->items[i], type);
+        lx_value *row = as_element(sequence->items[i], type);
         shape = i ? shape : row->shape;
         require_that(builder, shapes_match(builder, shape, row->shape), LX_VALUE_ERROR,
                      "setting an array element with a sequence: the shapes %S and %S are inhomogeneous", shape,

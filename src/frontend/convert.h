@@ -10,6 +10,8 @@ lx_value *as_array(lx_value *value);
 lx_value *as_operand(lx_value *value);
 /* An array of the given type, or `value` itself if it is one. Arrays wrap; Python numbers must fit. */
 lx_value *as_type(lx_value *value, lx_type type);
+/* The same for what is stored as an element, where NumPy also requires a scalar to fit a signed type. */
+lx_value *as_element(lx_value *value, lx_type type);
 /* An array of integers. An empty sequence is one. Others fail with `status`. */
 lx_value *as_index_array(lx_value *value, lx_status status);
 /* A tuple or list as it is, or the rows of an array, whose length then becomes a guard. */

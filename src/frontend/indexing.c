@@ -312,6 +312,14 @@ void set_item(lx_value *array, lx_value *index, lx_value *value, enum op op, uns
     struct exprs shape = selected_shape(subscript, axes);
     if (shape.count == 0 && !subscript->ellipsis && (is_sequence(value) || rank_of(value)))
         fail(LX_VALUE_ERROR, "setting an array element with a sequence");
+    if (op == OP_NONE && subscript->count == 0)
+        value = as_element(value, array->type);
+    if (op == OP_NONE && subscript->items[0].kind == ITEM_MASK && subscript->item_count == 2 && !subscript->ellipsis &&
+        shape.count == 1 && rank_of(value) > 1)
+        require_that(
+            array->builder,
+            equals(exprs_product(array->builder->pool, (struct exprs){rank_of(value) - 1, value->shape.items}), 1),
+            LX_TYPE_ERROR, "a value assigned through a mask must have 0 or 1 dimensions, not shape %S", value->shape);
     value = with_indices_first(fit_value(value, array->type, shape), subscript, shape.count);
     struct assignment assignment = {.frame = subscript->frame, .map = subscript->map, .count = subscript->count};
     assignment.indices = checked_indices(subscript, !(flags & PUT_DROP));

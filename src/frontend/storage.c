@@ -49,6 +49,9 @@ static struct node *if_certain(lx_graph *builder, struct expr *certain, struct n
     if (is_value(certain, true))
         return node;
     struct node refusal = {.kind = NODE_REFUSE, .type = node->type, .shape = node->shape, .text = unsure_layout};
+    if (builder->graph->file)
+        refusal.text =
+            arena_format(&builder->arena, "%s:%d: %s", builder->graph->file, builder->graph->line, unsure_layout);
     refusal.count = 1;
     refusal.operands = &node;
     return either(builder, certain, node, graph_add(builder->graph, refusal));

@@ -67,6 +67,7 @@ np.pad(x, 1), np.pad(x, (k, 0)), np.pad(x, ((0, 1), (k, 3)), constant_values=((1
 np.pad(x, (k, 9), "edge"), np.pad(x, (k, 19), "wrap")
 np.pad(x, (k, 19), "reflect"), np.pad(x, ((11, k), (0, 0)), mode="symmetric")
 np.pad(x, 1, "maximum"), np.pad(x, (0, k), "minimum")
+np.pad(x, 1, "mean"), np.pad(v, k, "median") # close
 np.pad(x, n)
 np.roll(x, 1), np.roll(x, n, 0), np.roll(xs, (k, -11), (0, 1)), np.roll(x, (1, 2), 1), np.roll(t, 1, (1, 2)), np.roll(s, 1)
 np.tile(x, 2), np.tile(v, (k, 3)), np.tile(t, (k, 1)), np.tile(s, k), np.tile(x, 0), np.tile(x, 1)
@@ -217,6 +218,17 @@ np.uint8(k), np.uint16(k), np.uint32([k, 1]), np.uint64(huge), np.uintp(k), np.u
 np.float16(f), np.float32(k), np.float64(v), np.half(s), np.single(big), np.double(huge), v.dtype.type(k), np.zeros(k, np.dtype("u2"))
 v.astype(ml_dtypes.bfloat16), v.astype(ml_dtypes.float8_e4m3fn), v.astype(ml_dtypes.float8_e5m2), v + float(ml_dtypes.finfo(ml_dtypes.bfloat16).eps)
 np.uint8(n)
+p[0] = np.int64(big)
+p[:] = np.float32(big)
+p.fill(np.float64(np.nan) * f)
+np.array([np.uint64(huge)], np.int64)
+p[:2] = np.int64(n); p[[3]] = np.int64(big); p[4] = np.float32(f * 9); x[np.True_], x[np.False_]
+v[keep] = t
+x[:huge], x[-big:big:big], x[::-big], x[[]], x[()], z[()], z[...], s[None], x[True, True], x[np.array(1), :2]
+r = np.zeros((3, 4)); q = r[1]; q[:] = k; r, q, r.T
+r = x * 2; r.reshape(-1)[:1] = 1; r
+r = np.argsort(v, stable=True); q = r[:2]; r[:1] = 99; v[q]
+np.broadcast_to(v, (2, len(v)))[0] = 1
 np.iinfo(p.dtype).max, np.iinfo(np.int8).min, np.iinfo(np.uint16).bits, v.dtype.itemsize, v.dtype.kind == "f", v.dtype.name == "float32"
 np.finfo(v.dtype).min, np.finfo(np.float16).max, np.finfo(float).eps, np.finfo(v.dtype).tiny, np.finfo(np.float16).smallest_normal
 k + n, k - n, k * n, n // k, n % k, k // n, k % n, k / n, k**3, k**n, 2**k, n << k, n >> 1, k & n, k | n, k ^ n, -k, +k, ~k, abs(n)

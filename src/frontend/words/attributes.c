@@ -121,6 +121,10 @@ static lx_value *constant(const struct call *call) {
     return call->variant == NEW_AXIS ? NULL : make_float(call->builder, numbers[call->variant]);
 }
 
+static lx_value *truth(const struct call *call) {
+    return detached(make_bool(call->builder, call->variant), LX_KIND_SCALAR);
+}
+
 #define ATTRIBUTE(name, build, variant) ROW(name, "a", build, variant, LX_WORD_ATTRIBUTE)
 #define CONSTANT(name, variant) ROW("np." name, "", constant, variant, LX_WORD_ATTRIBUTE)
 #define TYPE(name, type) ROW(name, "value=None", scalar_type, type, LX_WORD_DTYPE)
@@ -160,6 +164,8 @@ static const struct word words[] = {
     CONSTANT("inf", INF),
     CONSTANT("nan", NOT_A_NUMBER),
     CONSTANT("newaxis", NEW_AXIS),
+    ROW("np.True_", "", truth, true, LX_WORD_ATTRIBUTE),
+    ROW("np.False_", "", truth, false, LX_WORD_ATTRIBUTE),
     TYPE("np.bool", LX_BOOL),
     TYPE("np.bool_", LX_BOOL),
     TYPE("np.int8", LX_I8),

@@ -13,7 +13,7 @@ static lx_value *last_diagonal(lx_value *array, struct expr *offset) {
     int last = rank_of(array) - 2;
     struct expr *row = at_least_zero(expr_scale(offset, -1)), *column = at_least_zero(offset);
     struct expr *length = at_least_zero(
-        expr_min(expr_subtract(size_along(array, -2), row), expr_subtract(size_along(array, -1), column)));
+        expr_min(expr_subtract(size_along(array, last), row), expr_subtract(size_along(array, last + 1), column)));
     struct exprs shape = splice(pool, array->shape, last, last + 2, SHAPE(array->builder, length));
     struct expr *at = axis_variable(last, length);
     return view_of(array, shape,

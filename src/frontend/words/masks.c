@@ -121,7 +121,7 @@ static lx_value *copyto(const struct call *call) {
 }
 
 static lx_value *fill(const struct call *call) {
-    lx_value *array = target_of(call), *value = as_type(call->at[1], array->type);
+    lx_value *array = target_of(call), *value = as_element(call->at[1], array->type);
     if (rank_of(value))
         fail(LX_VALUE_ERROR, "setting an array element with a sequence.");
     store_whole(array, value);

@@ -38,7 +38,7 @@ static inline int axis_or_flatten(const struct call *call, lx_value **array) {
 }
 
 static inline struct expr *size_along(const lx_value *array, int axis) {
-    return array->shape.items[axis < 0 ? axis + rank_of(array) : axis];
+    return array->shape.items[axis];
 }
 
 static inline void require_dimensions(const struct call *call, const lx_value *array, int least, int most) {

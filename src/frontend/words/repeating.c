@@ -19,7 +19,19 @@ static lx_value *side_value(lx_value *value, int axis, int side, int rank) {
     return is_single(value) ? value : broadcast_item(value, side, 2);
 }
 
-enum padding { PAD_CONSTANT, PAD_EMPTY, PAD_EDGE, PAD_REFLECT, PAD_SYMMETRIC, PAD_WRAP, PAD_MAXIMUM, PAD_MINIMUM };
+enum padding {
+    PAD_CONSTANT,
+    PAD_EMPTY,
+    PAD_EDGE,
+    PAD_REFLECT,
+    PAD_SYMMETRIC,
+    PAD_WRAP,
+    PAD_MAXIMUM,
+    PAD_MINIMUM,
+    PAD_MEAN,
+    PAD_MEDIAN,
+    PAD_RAMP
+};
 
 /* Where an element outside [0, size) comes from. */
 static struct expr *folded_position(enum padding mode, struct expr *at, struct expr *size) {
@@ -47,8 +59,12 @@ static lx_value *pad_axis(const struct call *call, lx_value *array, int axis, en
             sides[side] = filled(builder, inside->shape, array->type,
                                  only_element(as_array(fill), LX_VALUE_ERROR, "constant_values has too many axes"));
         } else if (mode >= PAD_MAXIMUM) {
-            lx_value *extreme = reduce_axes(mode == PAD_MAXIMUM ? OP_MAX : OP_MIN, array, axis_bit(axis));
-            sides[side] = filled(builder, inside->shape, array->type, insert_axes(extreme, axis_bit(axis)));
+            static const char *const statistics[] = {"np.max axis keepdims", "np.min axis keepdims",
+                                                     "np.mean axis keepdims", "np.median axis keepdims"};
+            lx_value *statistic =
+                WORD(statistics[mode - PAD_MAXIMUM], array, make_int(builder, axis), make_bool(builder, true));
+            sides[side] = filled(builder, inside->shape, array->type,
+                                 is_integer(array->type) ? WORD("np.round", statistic) : statistic);
         } else {
             sides[side] = remap_axis(array, axis, total, folded_position(mode, at, size));
         }
@@ -59,9 +75,10 @@ static lx_value *pad_axis(const struct call *call, lx_value *array, int axis, en
 
 static lx_value *pad(const struct call *call) {
     lx_value *array = copy_of(call->at[0]);
-    enum padding mode =
-        CHOICE(call->at[2], "mode", "constant", "empty", "edge", "reflect", "symmetric", "wrap", "maximum", "minimum");
-    CHOICE(named(call, "reflect_type"), "reflect_type", "even");
+    enum padding mode = CHOICE(call->at[2], "mode", "constant", "empty", "edge", "reflect", "symmetric", "wrap",
+                               "maximum", "minimum", "mean", "median", "linear_ramp");
+    if (mode == PAD_RAMP || CHOICE(named(call, "reflect_type"), "reflect_type", "even", "odd"))
+        fail(LX_UNSUPPORTED, "ramps and odd reflection are not supported; pad with a constant, and assign the edges");
     for (int axis = 0, rank = rank_of(array); axis < rank; axis++) {
         struct expr *widths[2];
         for (int side = 0; side < 2; side++)
