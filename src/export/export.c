@@ -85,6 +85,7 @@ static struct tensor export_node(struct exporter *exporter, struct node *node) {
     case NODE_APPLY: return export_apply(exporter, node);
     case NODE_CHOOSE: return export_choice(exporter, node);
     case NODE_REFUSE: fail(LX_UNSUPPORTED, "%s", node->text);
+    case NODE_WITHIN:
     case NODE_RELOAD: return tensor_of(exporter, operands[0]);
     case NODE_GATHER: return export_gather(exporter, node);
     case NODE_INDEX_PUT: return export_put(exporter, node);

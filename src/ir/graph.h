@@ -33,6 +33,8 @@ enum node_kind {
     NODE_COUNT,          /* how many elements of a rank-1 mask are true */
     NODE_NONZERO,        /* their positions */
     NODE_SEGMENTS,       /* for rank-1 ends that never decrease: at each j, how many of them are j or less */
+    NODE_WITHIN,         /* positions, numbers, segments: the positions, with the promise that segments[positions] is
+                            numbers wherever that is read; as the begins of a segment_reduce, up to its ends too */
     NODE_SEARCH,         /* sorted, values: where each value goes in the rank-1 array; NaN sorts last */
     NODE_SORT,           /* the first shape[-1] of a stable sort along the last axis; NaN sorts last */
 

@@ -31,6 +31,7 @@ const struct kind_syntax kind_syntax[NODE_KIND_COUNT] = {
     [NODE_COUNT] = {"count", 1, .most = 1},
     [NODE_NONZERO] = {"nonzero", 1, .most = 1},
     [NODE_SEGMENTS] = {"segments", 1, .most = 1},
+    [NODE_WITHIN] = {"within", 3, .most = 3},
     [NODE_SEARCH] = {"search", 2, 2, .flags = {"right"}},
     [NODE_SORT] = {"sort", 1, 1, .flags = {"positions"}},
     [NODE_GUARD] = {"guard", 0, 0, .expr = "that"},

@@ -197,6 +197,10 @@ static const char *collective_fault(const struct node *node) {
     case NODE_COUNT: valid = is_a(source, LX_BOOL, 1) && is_a(node, LX_I64, 0); break;
     case NODE_NONZERO: valid = is_a(source, LX_BOOL, 1) && is_a(node, LX_I64, 1); break;
     case NODE_SEGMENTS: valid = is_a(source, LX_I64, 1) && is_a(node, LX_I64, 1); break;
+    case NODE_WITHIN:
+        valid = is_a(node, LX_I64, rank) && is_a(source, LX_I64, rank) && is_a(node->operands[1], LX_I64, rank) &&
+                is_a(last, LX_I64, 1);
+        break;
     case NODE_SEARCH: valid = is_a(source, last->type, 1) && is_a(node, LX_I64, last->shape.count); break;
     default: valid = rank && is_a(node, node->flags & SORT_POSITIONS ? LX_I64 : source->type, rank);
     }

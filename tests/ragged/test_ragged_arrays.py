@@ -327,3 +327,18 @@ def test_a_view_of_rows_that_are_not_contiguous():
 
 def test_an_empty_list_has_no_say_in_the_type():
     assert lazix.ragged([[1, 2], []]).dtype == np.int64
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda r, w: (r[:, -2:] * w[:, None])[::-1, 1:].to_padded(0),
+        lambda r, w: (r - r.max(1, keepdims=True, initial=0)).sum(1),
+        lambda r, w: w[r[[3, 0], -2:] % 4].sum(1),
+        lambda r, w: (r + w[:, None])[[3, 0, 0]],
+        lambda r, w: lazix.from_padded(r.to_padded(0), r.lengths).sum(1),
+    ],
+)
+def test_fusion_builds_no_index_array(function):
+    compiled, arguments = lazix.jit(function), (lists(), np.array([1, 10, 100, 1000]))
+    assert "positions" not in compiled.explain(*arguments)

@@ -82,6 +82,7 @@ static void function_print(struct text *text, const struct exported *exported) {
         text_print(&declaration, "lx_array *%s, ", name);
         text_print(&summary, "\n  %s: ", name);
         array_print(&summary, graph, result);
+        text_print(&summary, "%s", result->flags & LX_RAGGED ? ", of one ragged array with the next" : "");
         if (result->count == 2 && result->operands[1]->kind == NODE_PARAMETER)
             text_print(&summary, ", may be a view of %s", function->parameter_names[result->operands[1]->number]);
     }

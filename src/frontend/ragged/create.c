@@ -193,7 +193,8 @@ lx_value *to_padded(const struct ragged *ragged, lx_value *fill, lx_value *lengt
     ragged = readable(ragged);
     struct frame frame = {builder, shape, counting(builder, ragged->count, 0, shape.count)};
     struct exprs coordinates = exprs_slice(builder->pool, map_identity(builder->pool, shape), 1, shape.count);
-    return in_c_order(fetch_or_fill(frame, ragged->values, indices_of(ragged, coordinates), inside, fill));
+    return in_c_order(
+        fetch_or_fill(frame, ragged->values, marked(ragged, frame, indices_of(ragged, coordinates)), inside, fill));
 }
 
 lx_value *packed_values(const struct ragged *ragged) {

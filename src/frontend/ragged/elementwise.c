@@ -53,7 +53,7 @@ struct walk common_walk(int count, lx_value *const *operands, bool exactly) {
         meet(operands[0], shape, operands[i], exactly);
     for (int i = 0; i < count; i++) {
         const struct ragged *ragged = operands[i]->ragged;
-        if (ragged && exprs_equal(shape, exprs_slice(builder->pool, ragged->shape, 0, axes)))
+        if (ragged && ragged->total && exprs_equal(shape, exprs_slice(builder->pool, ragged->shape, 0, axes)))
             return walk_over(ragged, axes);
     }
     return walk_shape(builder, operands[0]->ragged->count, shape);

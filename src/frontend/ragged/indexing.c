@@ -230,7 +230,8 @@ static lx_value *read_selection(const struct selection *selection) {
     if (selection->list) {
         struct ragged listed = listed_shape(selection);
         struct walk walk = walk_over(&listed, walked_axes(&listed));
-        lx_value *rows = fetch_at(walk.frame, selection->view.values, listed_indices(selection, &walk));
+        lx_value *rows = fetch_at(walk.frame, selection->view.values,
+                                  marked(&selection->view, walk.frame, listed_indices(selection, &walk)));
         return ragged_or_dense(from_rows(&walk, rows));
     }
     lx_value *view = selection->picked ? ragged_or_dense(selection->view) : make_ragged(selection->view);

@@ -35,7 +35,7 @@ lx_value *ragged_or_dense(struct ragged ragged) {
         counting(builder, ragged.count, 0, axes + 1)};
     struct exprs coordinates = exprs_slice(builder->pool, map_identity(builder->pool, frame.shape), 1, axes + 1);
     const struct ragged *source = readable(&ragged);
-    return in_c_order(fetch_at(frame, source->values, indices_of(source, coordinates)));
+    return in_c_order(fetch_at(frame, source->values, marked(source, frame, indices_of(source, coordinates))));
 }
 
 int walked_axes(const struct ragged *ragged) {
@@ -134,6 +134,22 @@ struct exprs indices_of(const struct ragged *ragged, struct exprs coordinates) {
     return indices;
 }
 
+lx_value *rows_within(const struct ragged *ragged, struct frame frame, struct expr *segment, struct expr *row) {
+    if (!ragged->segments)
+        return evaluated(frame, row);
+    struct node *operands[] = {contents(evaluated(frame, row)), NULL, ragged->segments};
+    operands[1] = contents(evaluated(frame, segment));
+    struct node model = {NODE_WITHIN, .type = LX_I64, .shape = frame.shape, .count = COUNT(operands),
+                         .operands = operands};
+    return make_array(frame.builder, graph_add(frame.builder->graph, model));
+}
+
+struct exprs marked(const struct ragged *ragged, struct frame frame, struct exprs indices) {
+    if (!ragged->segments || !is_varying(indices.items[0]))
+        return indices;
+    return resized(indices, 0, per_point(rows_within(ragged, frame, ragged->segment, indices.items[0])));
+}
+
 /* A size that varies is never stretched. */
 static bool may_stretch(struct expr *from, struct expr *to) {
     return from != to && !is_varying(from);
@@ -168,7 +184,7 @@ struct exprs walk_indices(const struct ragged *ragged, const struct walk *walk) 
 static lx_value *read_ragged(const struct ragged *ragged, const struct walk *walk) {
     if (!follows(ragged, walk))
         ragged = readable(ragged);
-    return in_c_order(fetch_at(walk->frame, ragged->values, walk_indices(ragged, walk)));
+    return in_c_order(fetch_at(walk->frame, ragged->values, marked(ragged, walk->frame, walk_indices(ragged, walk))));
 }
 
 lx_value *read_rows(lx_value *operand, const struct walk *walk, int rank) {
@@ -187,6 +203,7 @@ lx_value *read_rows(lx_value *operand, const struct walk *walk, int rank) {
 struct ragged from_rows(const struct walk *walk, lx_value *rows) {
     struct pool *pool = rows->builder->pool;
     struct exprs dense = exprs_slice(pool, rows->shape, 1, rank_of(rows));
+    struct node *segments = contents(walk->frame.component);
     return (struct ragged){
         .values = in_c_order(rows),
         .count = walk->count,
@@ -195,6 +212,8 @@ struct ragged from_rows(const struct walk *walk, lx_value *rows) {
         .start = walk->begin,
         .first = expr_int(pool, 0),
         .total = walk->frame.shape.items[0],
+        .segments = segments->kind == NODE_SEGMENTS ? segments : NULL,
+        .segment = column_of(counting(rows->builder, walk->count, 0, 1), true),
     };
 }
 

@@ -14,6 +14,9 @@ struct ragged {
     /* NULL unless it is packed: the dense axes are the last, and the components fill `total` rows from `first` on, one
      * after another and each in C order. */
     struct expr *first, *total;
+    /* NULL, or the segments that `values` may have been computed from, and which of them a component lies in. */
+    struct node *segments;
+    struct expr *segment;
     /* NULL, or for a copy, what it was made from: reading that instead spares making the copy. */
     const struct ragged *source;
 };
@@ -49,7 +52,11 @@ struct walk walk_shape(lx_graph *builder, struct expr *count, struct exprs shape
 struct walk walk_over(const struct ragged *ragged, int axes);
 /* The indices into `values` of the element at these coordinates of the leading axes. */
 struct exprs indices_of(const struct ragged *ragged, struct exprs coordinates);
-/* The same for each point of a walk whose shape the array broadcasts to. */
+/* Rows of a component at each point of a frame, marked so that whatever computes them need not look for its segment. */
+lx_value *rows_within(const struct ragged *ragged, struct frame frame, struct expr *segment, struct expr *row);
+/* Indices into `values`, with the rows so marked. */
+struct exprs marked(const struct ragged *ragged, struct frame frame, struct exprs indices);
+/* indices_of for each point of a walk whose shape the array broadcasts to. */
 struct exprs walk_indices(const struct ragged *ragged, const struct walk *walk);
 /* A new dense array with a row for each point of a walk. The operand is ragged or dense, and broadcasts to the walk's
  * components, which have `rank` axes. One that has no axis among those walked is returned as it is. */

@@ -34,15 +34,18 @@ static void steps_first(const struct ragged *ragged, uint64_t last, int *order) 
 }
 
 /* Row i of the result is the reduction of `length` rows from `begin` on. Both are for point i of the frame. */
-static lx_value *reduce_runs(enum op op, lx_value *rows, struct frame frame, struct expr *begin, struct expr *length) {
+static lx_value *reduce_runs(enum op op, const struct ragged *ragged, struct frame frame, struct expr *begin,
+                             struct expr *length) {
     lx_graph *builder = frame.builder;
+    lx_value *rows = ragged->values;
+    struct expr *segment = ragged->segments ? column_of(evaluated(frame, ragged->segment), true) : NULL;
     struct expr *count = frame.shape.items[0], *block = block_of(rows);
     begin = column_of(evaluated(frame, begin), false);
     length = column_of(evaluated(frame, length), true);
     struct expr *blocks = expr_quotient(expr_offset(expr_add(length, block), -1), block);
     struct walk walk = walk_shape(builder, count, SHAPE(builder, blocks));
     struct expr *done = expr_multiply(walk.coordinates.items[0], block);
-    lx_value *begins = evaluated(walk.frame, expr_add(begin, done));
+    lx_value *begins = rows_within(ragged, walk.frame, segment, expr_add(begin, done));
     lx_value *ends = evaluated(walk.frame, expr_add(begin, expr_min(expr_add(done, block), length)));
     lx_value *partial = reduce_segments(op, rows, begins, ends);
     frame = each_component(builder, count);
@@ -65,7 +68,7 @@ static struct ragged reduce_rows(enum op op, struct ragged ragged, int kept) {
     struct walk walk = walk_shape(builder, ragged.count, outer);
     struct expr *length = exprs_product(builder->pool, exprs_slice(builder->pool, ragged.shape, kept, axes));
     struct expr *begin = indices_of(&ragged, walk.coordinates).items[0];
-    return from_rows(&walk, reduce_runs(op, ragged.values, walk.frame, begin, length));
+    return from_rows(&walk, reduce_runs(op, &ragged, walk.frame, begin, length));
 }
 
 struct ragged reduce_components(enum op op, const struct ragged *ragged, uint64_t axes) {

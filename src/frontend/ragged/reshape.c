@@ -143,6 +143,7 @@ static struct expr *split_rows(struct ragged *ragged, const struct change *chang
         if (ragged->steps.items[axis])
             steps.items[axis] = expr_multiply(ragged->steps.items[axis], rows);
     ragged->steps = steps;
+    ragged->segments = is_value(rows, 1) ? ragged->segments : NULL;
     ragged->start = expr_multiply(ragged->start, rows);
     ragged->first = ragged->total ? expr_multiply(ragged->first, rows) : NULL;
     ragged->total = ragged->total ? expr_multiply(ragged->total, rows) : NULL;

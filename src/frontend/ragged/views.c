@@ -27,7 +27,9 @@ static struct ragged with_columns(const struct ragged *ragged, struct expr *coun
     view.count = count;
     view.shape = change_columns(builder, ragged->shape, change, argument);
     view.steps = change_columns(builder, ragged->steps, change, argument);
-    view.start = change_columns(builder, SHAPE(builder, ragged->start), change, argument).items[0];
+    struct exprs places = change_columns(builder, SHAPE(builder, ragged->start, ragged->segment), change, argument);
+    view.start = places.items[0];
+    view.segment = places.items[1];
     return view;
 }
 

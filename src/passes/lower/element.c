@@ -143,6 +143,7 @@ static struct expr *computed_element(struct draft *draft, struct node *node, str
     case NODE_COUNT: return count_mask(lowering, node->operands[0]);
     case NODE_NONZERO:
     case NODE_SEGMENTS: return walked_element(draft, node, coordinates.items[0]);
+    case NODE_WITHIN: return position_within(draft, node, coordinates, NULL);
     case NODE_SEARCH: return searched_element(draft, node, coordinates);
     default: fail(LX_INTERNAL_ERROR, "node %d cannot be lowered", node->id);
     }

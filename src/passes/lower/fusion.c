@@ -102,6 +102,8 @@ static int64_t elements(const struct lowering *lowering, const struct node *node
 static bool repeats(const struct lowering *lowering, const struct node *node, const struct node *user) {
     if (user->kind == NODE_SEARCH && user->operands[0] == node)
         return true;
+    if (user->kind == NODE_GATHER && user->flags & GATHER_OPTIONAL)
+        return false; /* its other elements are padding */
     bool stretches =
         user->kind == NODE_APPLY || user->kind == NODE_VIEW || (user->kind == NODE_GATHER && user->operands[0] == node);
     return stretches && elements(lowering, user) > 2 * elements(lowering, node);

@@ -57,9 +57,9 @@ struct draft {
     struct table elements;
     LIST(struct read) reads;
     LIST(struct node *) fused; /* the checks that it makes */
-    struct table walked;       /* from the variable of a loop to the mask or ends that it walks */
-    int conditional;           /* nonzero while what is built is not sure to be evaluated at each point */
-    bool trusting;             /* pending checks will have run before it does */
+    struct table walked; /* from a loop's variable to what it walks; from segments and a position to their element */
+    int conditional;     /* nonzero while what is built is not sure to be evaluated at each point */
+    bool trusting;       /* pending checks will have run before it does */
 };
 
 static inline struct state *state_of(const struct lowering *lowering, const struct node *node) {
@@ -128,6 +128,9 @@ struct masked masked_element(struct lowering *lowering, struct node *node);
 /* An element of a NODE_NONZERO or NODE_SEGMENTS. */
 struct expr *walked_element(struct draft *draft, struct node *node, struct expr *coordinate);
 
+/* An element of a NODE_WITHIN. From then on, the draft knows the segment at `position`, or if that is NULL, at the
+ * element. */
+struct expr *position_within(struct draft *draft, struct node *within, struct exprs coordinates, struct expr *position);
 /* An element of an index array with INDICES_EXACT, as a coordinate. */
 struct expr *exact_index(struct draft *draft, struct node *index, struct exprs coordinates);
 struct buffer *lower_segment_scan(struct lowering *lowering, struct node *scan);

@@ -258,6 +258,8 @@ struct buffer *lower_segment_reduce(struct lowering *lowering, struct node *redu
     struct expr *begin = element(&draft, reduce->operands[1], row), *end = element(&draft, reduce->operands[2], row);
     struct exprs from = exprs_slice(pool, at, 0, at.count);
     from.items[0] = fresh_variable(source->shape.items[0]);
+    if (reduce->operands[1]->kind == NODE_WITHIN)
+        position_within(&draft, reduce->operands[1], row, from.items[0]);
     struct expr *value = element(&draft, source, from), *empty = identity_of(pool, reduce->op, reduce->type);
     if (empty)
         value = expr_cast(value, reduce->op == OP_ADD && is_float(reduce->type) && at.count == 1

@@ -116,7 +116,22 @@ static struct buffer *stretched_ends(struct lowering *lowering, struct node *nod
     return state->stretched = ends;
 }
 
+static void **known_segment(struct draft *draft, const struct node *segments, const struct expr *position) {
+    const void *key[] = {segments, position};
+    return table_slot(&draft->walked, key, sizeof key);
+}
+
+struct expr *position_within(struct draft *draft, struct node *within, struct exprs coordinates,
+                             struct expr *position) {
+    struct expr *found = exact_index(draft, within->operands[0], coordinates);
+    *known_segment(draft, within->operands[2], position ? position : found) =
+        element(draft, within->operands[1], coordinates);
+    return found;
+}
+
 struct expr *walked_element(struct draft *draft, struct node *node, struct expr *coordinate) {
+    if (*known_segment(draft, node, coordinate))
+        return *known_segment(draft, node, coordinate);
     struct lowering *lowering = draft->lowering;
     struct node *source = node->operands[0];
     struct loop *loop = loop_of(draft, coordinate);
