@@ -26,6 +26,7 @@ struct lx_function {
     struct signature signature;
     atomic_int version_count;
     atomic_int special_count[MODES][2]; /* for small arguments, and for large */
+    atomic_int general_calls[MODES][2];
     const char *name;
     const char *const *parameter_names;
     const struct library_function *precompiled; /* for a library's function, which has none of what follows */

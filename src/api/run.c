@@ -7,7 +7,9 @@
 
 /* Small calls gain little from special versions, and must not use up those that large ones will need. */
 static const int most_special[2] = {2, 3};
-enum { LARGE_BYTES = 256 << 10 };
+/* A function that keeps needing its general version earns one more for each so many calls of that. */
+static const int earning_calls[2] = {1 << 16, 1 << 9};
+enum { LARGE_BYTES = 256 << 10, MOST_EARNED = 5 };
 
 static bool are_large(const lx_function *function, const lx_array *arguments) {
     for (int i = 0; i < function->signature.parameter_count; i++)
@@ -20,10 +22,15 @@ static inline enum mode mode_of(const struct invocation *invocation) {
     return !invocation->session ? ON_CPU : invocation->session->workspace ? ON_GPU_DEFERRED : ON_GPU;
 }
 
-static bool has_room_for_special(const lx_function *function, const struct invocation *invocation) {
+static bool has_room_for_special(lx_function *function, const struct invocation *invocation) {
     bool large = are_large(function, invocation->call.arguments);
-    return atomic_load_explicit(&function->special_count[mode_of(invocation)][large], memory_order_relaxed) <
-           most_special[large];
+    enum mode mode = mode_of(invocation);
+    int earned = function->general_calls[mode][large] / earning_calls[large];
+    if (function->special_count[mode][large] < most_special[large] + earned)
+        return true;
+    if (earned < MOST_EARNED && mode != ON_GPU_DEFERRED) /* a deferred call must not start to compile */
+        function->general_calls[mode][large]++;
+    return false;
 }
 
 struct addition {
@@ -85,10 +92,10 @@ static inline lx_status try_versions(const lx_function *function, enum version_k
 __attribute__((noinline)) static lx_status run_or_compile(lx_function *function, struct invocation *invocation,
                                                           int versions_seen) {
     const lx_array *arguments = invocation->call.arguments;
+    enum version_kind kind = VERSION_OVERLAPPING;
     for (bool added = false;;) {
-        enum version_kind kind = invocation->call.overlapping                 ? VERSION_OVERLAPPING
-                                 : has_room_for_special(function, invocation) ? VERSION_SPECIAL
-                                                                              : VERSION_GENERAL;
+        if (!added && !invocation->call.overlapping)
+            kind = has_room_for_special(function, invocation) ? VERSION_SPECIAL : VERSION_GENERAL;
         lx_status status = kind == VERSION_SPECIAL ? LX_MISMATCH : try_versions(function, kind, invocation);
         if (is_settled(invocation, status) || (status = check_examples(function, arguments)))
             return status;

@@ -107,6 +107,17 @@ def test_a_branch_on_a_float_compiles_once_for_each_side(comparison):
         assert compiled.versions <= 2
 
 
+def test_a_function_that_stays_on_its_general_version_earns_a_special_one():
+    compiled = lazix.jit(lambda x: x.sum(1))
+    for columns in range(2, 6):
+        compiled(np.ones((40_000, columns), np.float32))
+    before, x = compiled.versions, np.ones((40_000, 6), np.float32)
+    for _ in range(1100):
+        result = compiled(x)
+    assert compiled.versions == before + 1
+    assert (result == 6).all()
+
+
 def test_random_sizes_share_a_few_versions():
     compiled, rng = lazix.jit(lambda x, i: x[i] * np.arange(x.shape[1])), np.random.default_rng(0)
     for _ in range(500):
