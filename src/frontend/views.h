@@ -41,7 +41,7 @@ static inline uint64_t axis_range(int begin, int end) {
 }
 
 static inline uint64_t axis_bit(int axis) {
-    return (uint64_t)1 << axis;
+    return (uint64_t)1 << axis; /* NOLINT(clang-analyzer-core.BitwiseShift): as_axis is never negative */
 }
 
 #endif

@@ -25,6 +25,7 @@ _Static_assert((int)PLAIN_TYPES <= LX_TYPE_COUNT && PLAIN_RANKS <= LX_MAX_RANK &
 static inline bool are_plain(const struct signature *signature, const lx_array *array) {
     uintptr_t all_low = UINTPTR_MAX, all_high = 0, written_low = UINTPTR_MAX, written_high = 0; /* of those so far */
     for (const char *mode = signature->written, *end = mode + signature->parameter_count; mode < end; mode++, array++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): there is an array for each parameter */
         uintptr_t low = (uintptr_t)array->data;
         if ((array->type & -PLAIN_TYPES) | (array->rank & -PLAIN_RANKS) | array->device || !low)
             return false;
