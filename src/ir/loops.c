@@ -2,8 +2,6 @@
 
 #include "ir/intern.h"
 
-#include <stdlib.h>
-
 struct buffer *add_stage(struct program *program) {
     struct buffer *stage = NEW(program->pool->arena, struct buffer, 1);
     *stage = (struct buffer){BUFFER_STAGE, program->buffers.count, LX_U8, .result = -1};
@@ -85,17 +83,6 @@ struct expr *expr_pack(struct expr *variable, struct expr *begin, struct expr *e
     return build(OP_PACK, LX_U64, 0, 4, (struct expr *[]){variable, begin, end, bit});
 }
 
-int pack_lanes(const struct expr *pack) {
-    struct exprs loads = exprs_loads(pack->pool, (struct exprs){1, &pack->operands[PACK_BIT]});
-    bool light = loads.count <= 2;
-    for (int i = 0; i < loads.count; i++) {
-        struct expr *offset = loads.items[i]->operands[0], *variable = pack->operands[REDUCE_VARIABLE];
-        lx_type type = loads.items[i]->type;
-        light &= !expr_contains(offset, variable) || (types[type].size < 8 && access_step(offset, variable, type) == 1);
-    }
-    return light ? 64 : 16;
-}
-
 /* Builds the answer a bit at a time, highest first. There is no branch, so many searches can share a vector. */
 struct expr *expr_partition_point(struct expr *count, struct expr *place, struct expr *holds) {
     struct pool *pool = count->pool;
@@ -109,126 +96,4 @@ struct expr *expr_partition_point(struct expr *count, struct expr *place, struct
     struct expr *passes = is_constant(place) ? holds : expr_replace(holds, place, expr_offset(probe, -1));
     struct expr *zero = expr_int(pool, 0);
     return expr_reduce(ORDER_SEQUENTIAL, round, zero, bits, found, zero, expr_select(passes, probe, found));
-}
-
-void nest_store(struct nest *nest, struct buffer *buffer, struct expr *offset, struct expr *value) {
-    struct arena *arena = value->pool->arena;
-    if (!is_complex(value->type)) {
-        PUSH(arena, nest->stores, (struct store){buffer, offset, value});
-        return;
-    }
-    lx_type part = part_type(value->type);
-    nest_store(nest, buffer, offset, expr_apply(OP_REAL, part, value, NULL, NULL));
-    nest_store(nest, buffer, expr_offset(offset, types[part].size), expr_apply(OP_IMAG, part, value, NULL, NULL));
-}
-
-struct exprs nest_exprs(struct pool *pool, const struct nest *nest) {
-    struct exprs all = {0};
-    for (int i = 0; i < nest->checks.count; i++)
-        PUSH(pool->arena, all, nest->checks.items[i]);
-    if (nest->condition)
-        PUSH(pool->arena, all, nest->condition);
-    if (nest->owner)
-        PUSH(pool->arena, all, nest->owner);
-    for (int i = 0; i < nest->stores.count; i++) {
-        PUSH(pool->arena, all, nest->stores.items[i].offset);
-        PUSH(pool->arena, all, nest->stores.items[i].value);
-    }
-    return all;
-}
-
-struct nest nest_with(struct pool *pool, const struct nest *nest, struct exprs exprs) {
-    struct nest copy = *nest;
-    struct expr **next = exprs.items;
-    copy.loops.count = copy.checks.count = copy.stores.count = 0;
-    for (int i = 0; i < nest->loops.count; i++)
-        PUSH(pool->arena, copy.loops, nest->loops.items[i]);
-    for (int i = 0; i < nest->checks.count; i++)
-        PUSH(pool->arena, copy.checks, *next++);
-    copy.condition = nest->condition ? *next++ : NULL;
-    copy.owner = nest->owner ? *next++ : NULL;
-    for (int i = 0; i < nest->stores.count; i++, next += 2)
-        PUSH(pool->arena, copy.stores, (struct store){nest->stores.items[i].buffer, next[0], next[1]});
-    return copy;
-}
-
-struct nest nest_replace(const struct nest *nest, struct expr *from, struct expr *to) {
-    return nest_with(from->pool, nest, exprs_replace(nest_exprs(from->pool, nest), from, to));
-}
-
-void exprs_visit(struct pool *pool, struct exprs list, bool (*visit)(struct expr *part, void *closure), void *closure) {
-    struct table seen = {.arena = pool->arena};
-    for (int i = 0; i < list.count; i++)
-        expr_visit_new(&seen, list.items[i], visit, closure);
-}
-
-bool exprs_contain(struct exprs list, struct expr *part) {
-    for (int i = 0; i < list.count; i++)
-        if (expr_contains(list.items[i], part))
-            return true;
-    return false;
-}
-
-static bool collect_load(struct expr *part, void *loads) {
-    if (part->op == OP_LOAD)
-        PUSH(part->pool->arena, *(struct exprs *)loads, part);
-    return part->uses & USES_LOAD;
-}
-
-struct exprs exprs_loads(struct pool *pool, struct exprs list) {
-    struct exprs loads = {0};
-    exprs_visit(pool, list, collect_load, &loads);
-    return loads;
-}
-
-struct exprs nest_accesses(struct pool *pool, const struct nest *nest) {
-    struct exprs all = exprs_loads(pool, nest_exprs(pool, nest));
-    for (int i = 0; i < nest->stores.count; i++)
-        PUSH(pool->arena, all, store_target(nest->stores.items[i]));
-    return all;
-}
-
-static bool find_indexing(struct expr *part, void *found) {
-    *(bool *)found |= part->op == OP_CHECKED || part->op == OP_REDUCE || part->op == OP_LOOK_UP ||
-                      (part->op == OP_LOAD && part->operands[0]->uses & USES_LOAD);
-    return !*(bool *)found;
-}
-
-bool is_speculable(struct expr *expr) {
-    bool found = false;
-    expr_visit(expr, find_indexing, &found);
-    return !found;
-}
-
-int access_step(struct expr *offset, struct expr *variable, lx_type type) {
-    struct expr *slope = expr_slope(offset, variable);
-    int size = types[type].size;
-    if (!slope || !is_constant(slope) || slope->value % size || llabs(slope->value / size) > LARGEST_STEP)
-        return 0;
-    return (int)(slope->value / size);
-}
-
-bool is_narrowed_ramp(struct expr *expr, struct expr *variable) {
-    if (expr->op != OP_CAST || !is_integer(expr->type) || types[expr->type].size == 8 ||
-        expr->operands[0]->type != LX_I64)
-        return false;
-    struct expr *slope = expr_slope(expr->operands[0], variable);
-    return slope && is_constant(slope);
-}
-
-bool interleaved_stores(const struct store *stores, int count, int at, int step, int *members) {
-    int size = types[stores[at].value->type].size, found[2 * LARGEST_STEP + 1] = {0};
-    for (int i = 0; i < count; i++) {
-        struct expr *gap = expr_subtract(stores[i].offset, stores[at].offset);
-        if (stores[i].buffer == stores[at].buffer && is_constant(gap) && gap->value % size == 0 &&
-            llabs(gap->value / size) < step)
-            found[LARGEST_STEP + gap->value / size] = i + 1;
-    }
-    int lowest = LARGEST_STEP;
-    while (found[lowest - 1])
-        lowest--;
-    for (int i = 0; i < step; i++)
-        if ((members[i] = found[lowest + i] - 1) < 0)
-            return false;
-    return step > 1 && !found[lowest + step];
 }

@@ -66,6 +66,10 @@ static inline struct state *state_of(const struct lowering *lowering, const stru
     return &lowering->states[node->id];
 }
 
+static inline struct exprs single(struct expr *item) {
+    return exprs_slice(item->pool, (struct exprs){1, &item}, 0, 1);
+}
+
 /* fusion.c: fills in the states, up to `parameter`. */
 void plan_fusion(struct lowering *lowering);
 /* Whether a reduction is over so few elements that it is written out. */
@@ -82,12 +86,15 @@ const char *located(const struct lowering *lowering, const char *text);
 struct draft draft_create(struct lowering *lowering);
 /* Adds a loop for each axis, and returns their variables. */
 struct exprs draft_loops(struct draft *draft, struct exprs shape);
+/* The loop of a variable, or NULL. */
+struct loop *loop_of(const struct draft *draft, const struct expr *variable);
 /* The statement that launches a draft. All that must come before it has been emitted, but it has not. */
 struct statement draft_finish(struct draft *draft, const char *purpose);
 void draft_launch(struct draft *draft, const char *purpose);
 /* Adds the store of a value at coordinates of a buffer. */
 void draft_store(struct draft *draft, struct buffer *buffer, struct exprs coordinates, struct expr *value);
-/* Inserts the release of each temporary after its last use. */
+
+/* lifetimes.c: inserts the release of each temporary after its last use. */
 void release_buffers(struct lowering *lowering);
 
 /* element.c */
@@ -133,7 +140,6 @@ struct expr *walked_element(struct draft *draft, struct node *node, struct expr 
 struct expr *position_within(struct draft *draft, struct node *within, struct exprs coordinates, struct expr *position);
 /* An element of an index array with INDICES_EXACT, as a coordinate. */
 struct expr *exact_index(struct draft *draft, struct node *index, struct exprs coordinates);
-struct buffer *lower_segment_scan(struct lowering *lowering, struct node *scan);
 
 /* hazards.c: assignments that read the array they assign to */
 struct target {
@@ -160,14 +166,32 @@ struct expr *scatter_privately(struct lowering *lowering, struct node *put, cons
 struct exprs put_point(struct draft *draft, struct node *put, struct exprs at, struct exprs rest, struct expr **value);
 void lower_put(struct lowering *lowering, struct node *put);
 
-/* reduce.c */
+/* folds.c */
 /* What an operation gives over no elements, and what leaves any element as it is. NULL if it has none. */
 struct expr *identity_of(struct pool *pool, enum op op, lx_type type);
 struct expr *neutral_element(struct pool *pool, enum op op, lx_type type);
+/* Whether the order of the elements can change the result. */
+bool rounds(enum op op, lx_type type);
+/* The type in which elements are combined. */
+lx_type working_type(lx_type type);
+struct expr *fold_step(enum op op, struct expr *total, struct expr *value);
+struct expr *fold_range(enum op op, lx_type type, enum reduce_order order, struct expr *variable, struct expr *begin,
+                        struct expr *end, struct expr *value);
+/* The same over at most `block` steps, in the narrowest type that holds the result, so that a vector has more lanes. */
+struct expr *fold_block(enum op op, lx_type type, enum reduce_order order, struct expr *variable, struct expr *begin,
+                        struct expr *end, struct expr *value, int64_t block);
+/* A fold that starts from its first element, and so needs no identity. */
+struct expr *fold_from_first(enum op op, enum reduce_order order, struct expr *variable, struct expr *begin,
+                             struct expr *end, struct expr *value);
+
+/* reduce.c */
 struct expr *unrolled_reduction(struct draft *draft, struct node *reduce, struct exprs coordinates);
 struct buffer *lower_reduce(struct lowering *lowering, struct node *reduce);
 struct buffer *lower_segment_reduce(struct lowering *lowering, struct node *reduce);
+
+/* scans.c */
 struct buffer *lower_scan(struct lowering *lowering, struct node *scan);
+struct buffer *lower_segment_scan(struct lowering *lowering, struct node *scan);
 
 /* siblings.c */
 void join_siblings(struct program *program);

@@ -1,9 +1,6 @@
-/* Reductions and scans. The order in which floats are combined depends on the graph and the sizes alone: blocks of a
+/* Reductions. The order in which floats are combined depends on the graph and the sizes alone: blocks of a
  * fixed length first, and then their totals one by one, in double precision. */
 #include "passes/lower/lowering.h"
-
-#include <math.h>
-#include <string.h>
 
 enum { LANE_BLOCK = 2048, SEQUENTIAL_BLOCK = 64 };
 
@@ -12,93 +9,6 @@ enum { SHORT_ROW = 32 };
 
 static struct exprs with_last(struct pool *pool, struct exprs list, struct expr *last) {
     return exprs_join(pool, list, (struct exprs){1, &last});
-}
-
-static struct expr *float_constant(struct pool *pool, lx_type type, double value) {
-    if (is_complex(type))
-        return expr_apply(OP_COMPLEX, type, float_constant(pool, part_type(type), value),
-                          float_constant(pool, part_type(type), isinf(value) || value == 0 ? value : 0), NULL);
-    int64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return expr_cast(expr_constant(pool, LX_F64, bits), type);
-}
-
-struct expr *identity_of(struct pool *pool, enum op op, lx_type type) {
-    if (op != OP_ADD && op != OP_MULTIPLY && (op < OP_MIN || op > OP_XOR))
-        return NULL;
-    if (is_float(type) || is_complex(type))
-        return float_constant(pool, type,
-                              op == OP_ADD        ? 0
-                              : op == OP_MULTIPLY ? 1
-                              : op == OP_MIN      ? INFINITY
-                                                  : -INFINITY);
-    if (type == LX_BOOL)
-        return expr_bool(pool, op == OP_MULTIPLY || op == OP_MIN || op == OP_AND);
-    int64_t largest = (int64_t)(UINT64_MAX >> (64 - 8 * types[type].size + is_signed(type)));
-    if (op == OP_MIN || op == OP_MAX)
-        return expr_constant(pool, type, op == OP_MIN ? largest : is_signed(type) ? ~largest : 0);
-    return expr_cast(expr_int(pool, op == OP_AND ? -1 : op == OP_MULTIPLY), type);
-}
-
-static bool rounds(enum op op, lx_type type) {
-    return (op == OP_ADD || op == OP_MULTIPLY) && (is_float(type) || is_complex(type));
-}
-
-/* -0.0 is the one float that adds nothing to any other. */
-struct expr *neutral_element(struct pool *pool, enum op op, lx_type type) {
-    return op == OP_ADD && rounds(op, type) ? float_constant(pool, type, -0.0) : identity_of(pool, op, type);
-}
-
-/* The type in which elements are combined. */
-static lx_type working_type(lx_type type) {
-    return is_narrow_float(type) ? LX_F32 : type;
-}
-
-static struct expr *combine(enum op op, struct expr *a, struct expr *b) {
-    return expr_apply(op, a->type, a, expr_cast(b, a->type), NULL);
-}
-
-static struct expr *fold_range(enum op op, lx_type type, enum reduce_order order, struct expr *variable,
-                               struct expr *begin, struct expr *end, struct expr *value) {
-    struct expr *carried = expr_carried(value->pool, type);
-    return expr_reduce(order, variable, begin, end, carried, identity_of(value->pool, op, type),
-                       combine(op, carried, value));
-}
-
-static int widest_load(struct expr *value) {
-    struct exprs loads = exprs_loads(value->pool, (struct exprs){1, &value});
-    int widest = 1;
-    for (int i = 0; i < loads.count; i++)
-        widest = types[loads.items[i]->type].size > widest ? types[loads.items[i]->type].size : widest;
-    return widest;
-}
-
-/* The same over at most `block` steps, in the narrowest type that holds the result, so that a vector has more lanes. */
-static struct expr *fold_block(enum op op, lx_type type, enum reduce_order order, struct expr *variable,
-                               struct expr *begin, struct expr *end, struct expr *value, int64_t block) {
-    struct pool *pool = value->pool;
-    if (type == LX_BOOL && (op == OP_OR || op == OP_AND)) {
-        lx_type wide = integer_type(widest_load(value), false);
-        struct expr *found = expr_cast(op == OP_OR ? value : expr_not(value), wide);
-        found = expr_cast(fold_range(OP_OR, wide, order, variable, begin, end, found), LX_BOOL);
-        return op == OP_OR ? found : expr_not(found);
-    }
-    if (op == OP_ADD && is_integer(type) && value->low >= INT16_MIN && value->high <= UINT16_MAX) {
-        bool tiny = value->low >= 0 && value->high * block <= INT16_MAX && widest_load(value) < 4;
-        lx_type narrow = tiny ? LX_I16 : LX_I32;
-        if (types[narrow].size < types[type].size)
-            return expr_cast(fold_range(op, narrow, order, variable, begin, end, value), type);
-    }
-    /* The first place where something holds, as in argmax. */
-    if (op == OP_MIN && value->op == OP_SELECT && value->operands[1] == variable && is_constant(value->operands[2]) &&
-        value->operands[2]->value >= variable->high) {
-        struct expr *none = identity_of(pool, op, LX_I32), *near = expr_cast(expr_subtract(variable, begin), LX_I32);
-        struct expr *first =
-            fold_range(op, LX_I32, order, variable, begin, end, expr_select(value->operands[0], near, none));
-        struct expr *otherwise = expr_select(expr_less(begin, end), value->operands[2], identity_of(pool, op, type));
-        return expr_select(expr_equal(first, none), otherwise, expr_add(begin, expr_cast(first, LX_I64)));
-    }
-    return fold_range(op, type, order, variable, begin, end, value);
 }
 
 /* The element of a reduction's source that is `place` steps along the reduced axes. */
@@ -119,7 +29,8 @@ struct expr *unrolled_reduction(struct draft *draft, struct node *reduce, struct
     struct pool *pool = draft->lowering->pool;
     struct expr *total = identity_of(pool, reduce->op, working_type(reduce->type));
     for (int64_t i = 0; i < reduced_length(pool, reduce)->value; i++)
-        total = combine(reduce->op, total, reduced_element(draft, reduce->operands[0], coordinates, expr_int(pool, i)));
+        total =
+            fold_step(reduce->op, total, reduced_element(draft, reduce->operands[0], coordinates, expr_int(pool, i)));
     return expr_cast(total, reduce->type);
 }
 
@@ -233,21 +144,6 @@ struct buffer *lower_reduce(struct lowering *lowering, struct node *reduce) {
     return whole ? buffer : combine_blocks(lowering, reduce, buffer, axis);
 }
 
-/* The step of a fold that starts from its first element. */
-static struct expr *fold_from_first(enum op op, enum reduce_order order, struct expr *variable, struct expr *begin,
-                                    struct expr *end, struct expr *value) {
-    struct pool *pool = value->pool;
-    lx_type type = value->type;
-    struct expr *carried = expr_carried(pool, type), *step = combine(op, carried, value);
-    struct expr *initial = neutral_element(pool, op, type);
-    if (initial && (op == OP_ADD || !is_complex(type)) && !is_narrow_float(type))
-        return expr_reduce(is_complex(type) && order == ORDER_LANES ? ORDER_SEQUENTIAL : order, variable, begin, end,
-                           carried, initial, step);
-    return expr_reduce(order == ORDER_LANES ? ORDER_SEQUENTIAL : order, variable, begin, end, carried,
-                       expr_cast(initial && op == OP_ADD ? initial : expr_int(pool, 0), type),
-                       expr_select(expr_equal(variable, begin), value, step));
-}
-
 struct buffer *lower_segment_reduce(struct lowering *lowering, struct node *reduce) {
     struct pool *pool = lowering->pool;
     struct node *source = reduce->operands[0];
@@ -270,26 +166,5 @@ struct buffer *lower_segment_reduce(struct lowering *lowering, struct node *redu
     draft.nest.depth = expr_offset(expr_quotient(source->shape.items[0], reduce->shape.items[0]), 1);
     draft_store(&draft, buffer, at, empty ? expr_select(expr_less(begin, end), total, empty) : total);
     draft_launch(&draft, "reduces segments");
-    return buffer;
-}
-
-struct buffer *lower_scan(struct lowering *lowering, struct node *scan) {
-    struct pool *pool = lowering->pool;
-    struct buffer *buffer = allocate(lowering, scan->type, scan->shape, "a scan");
-    struct draft draft = draft_create(lowering);
-    draft.nest.pinned = true;
-    struct exprs at = draft_loops(&draft, scan->shape), before = exprs_slice(pool, at, 0, at.count);
-    struct expr *place = at.items[scan->number], *value = element(&draft, scan->operands[0], at);
-    struct expr *width = exprs_product(pool, exprs_slice(pool, scan->shape, scan->number + 1, at.count));
-    for (int i = 0; i < draft.nest.loops.count; i++)
-        draft.nest.loops.items[i].ordered = draft.nest.loops.items[i].variable == place;
-    before.items[scan->number] = expr_offset(place, -1);
-    if ((is_value(width, 1) || lowering->speculation->plan->device == LX_CUDA) && !is_constant(place))
-        value = fold_from_first(scan->op, ORDER_RUNNING, place, expr_int(pool, 0), extent_of(place), value);
-    else
-        value = expr_if(expr_less(place, expr_int(pool, 1)), value,
-                        combine(scan->op, expr_load_at(pool, buffer, before), value));
-    draft_store(&draft, buffer, at, value);
-    draft_launch(&draft, "scans");
     return buffer;
 }

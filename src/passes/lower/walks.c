@@ -3,10 +3,6 @@
 
 enum { WORD_BITS = 64 };
 
-static struct exprs single(struct expr *item) {
-    return exprs_slice(item->pool, (struct exprs){1, &item}, 0, 1);
-}
-
 static struct buffer *pack_mask(struct lowering *lowering, struct node *mask, struct exprs words) {
     struct buffer *buffer =
         allocate(lowering, LX_U64, words, "a mask as bits, since the size of a selection is needed");
@@ -58,13 +54,6 @@ struct bit_mask bits_of(struct lowering *lowering, struct node *mask) {
 
 struct expr *count_mask(struct lowering *lowering, struct node *mask) {
     return total_of(bits_of(lowering, mask));
-}
-
-static struct loop *loop_of(const struct draft *draft, const struct expr *variable) {
-    for (int i = 0; i < draft->nest.loops.count; i++)
-        if (draft->nest.loops.items[i].variable == variable)
-            return &draft->nest.loops.items[i];
-    return NULL;
 }
 
 /* An axis of at most one element has no loop to walk with, so its position is searched for. */
@@ -173,32 +162,6 @@ struct masked masked_element(struct lowering *lowering, struct node *node) {
     if (state_of(lowering, mask)->bits.words && state_of(lowering, mask)->counted_at != lowering->assignments)
         return (struct masked){0};
     return (struct masked){loop->companion, value, element(&draft, mask, single(loop->companion))};
-}
-
-struct buffer *lower_segment_scan(struct lowering *lowering, struct node *scan) {
-    struct pool *pool = lowering->pool;
-    run_pending_checks(lowering);
-    struct buffer *restarts = materialize(lowering, scan->operands[1], "where the segments of a scan start");
-    struct buffer *buffer = allocate(lowering, scan->type, scan->shape, "a scan");
-    struct expr *rows = scan->shape.items[0], *block = scan->number ? expr_int(pool, scan->number) : rows;
-    struct expr *blocks = scan->number ? expr_quotient(expr_offset(rows, scan->number - 1), block) : expr_int(pool, 1);
-    struct draft draft = draft_create(lowering);
-    draft.nest.pinned = true;
-    draft.conditional = 1;
-    struct expr *first = expr_multiply(draft_loops(&draft, single(blocks)).items[0], block);
-    struct expr *place = draft_loops(&draft, single(expr_min(block, rows))).items[0], *row = expr_add(first, place);
-    if (loop_of(&draft, place))
-        loop_of(&draft, place)->ordered = true;
-    struct exprs rest = draft_loops(&draft, exprs_slice(pool, scan->shape, 1, scan->shape.count));
-    struct exprs at = exprs_join(pool, single(row), rest);
-    struct expr *value = element(&draft, scan->operands[0], at);
-    struct expr *before = expr_load_at(pool, buffer, exprs_join(pool, single(expr_offset(row, -1)), rest));
-    struct expr *running = expr_select(expr_load_at(pool, restarts, single(row)), value,
-                                       expr_apply(scan->op, scan->type, before, value, NULL));
-    draft.nest.condition = scan->number ? expr_less(row, rows) : NULL;
-    draft_store(&draft, buffer, at, expr_if(expr_less(place, expr_int(pool, 1)), value, running));
-    draft_launch(&draft, "scans segments");
-    return buffer;
 }
 
 struct expr *exact_index(struct draft *draft, struct node *index, struct exprs coordinates) {

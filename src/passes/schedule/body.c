@@ -1,5 +1,4 @@
-/* The statements of one unit of work. Where a condition flips partway along a loop, as at the seam of a concatenation,
- * the loop is cut there, so that each part runs without it. */
+/* The statements of one unit of work. */
 #include "passes/schedule/schedule.h"
 
 enum {
@@ -18,104 +17,12 @@ struct builder {
     bool shares;    /* the condition says which thread owns a point */
 };
 
-struct binding {
-    const struct nest *nest;
-    int depth; /* loops from this one on are not yet open */
-    bool bound;
-};
-
-static bool check_bound(struct expr *part, void *closure) {
-    struct binding *binding = closure;
-    for (int i = binding->depth; i < binding->nest->loops.count; i++)
-        binding->bound &=
-            part != binding->nest->loops.items[i].variable && part != binding->nest->loops.items[i].companion;
-    return part->uses & USES_VARIABLE;
-}
-
-static bool is_bound(const struct nest *nest, int depth, struct expr *expr) {
-    struct binding binding = {nest, depth, true};
-    expr_visit(expr, check_bound, &binding);
-    return binding.bound;
-}
-
-/* A comparison whose outcome changes once along a loop: it is `before` up to `place`, and `after` from there on. */
-struct cut {
-    const struct nest *nest;
-    int depth;
-    struct expr *part, *place, *before, *after;
-};
-
-/* Whether each variable in an expression belongs to a loop outside the cut one, and not to a reduction. */
-static bool is_outside(const struct cut *cut, struct expr *expr) {
-    for (int i = 0; i < cut->depth; i++) {
-        const struct loop *loop = &cut->nest->loops.items[i];
-        struct expr *unknown = expr_symbol(expr->pool, (struct symbol){SYMBOL_INT, 0, 0, 1});
-        expr = expr_replace(expr, loop->variable, unknown);
-        expr = loop->companion ? expr_replace(expr, loop->companion, unknown) : expr;
-    }
-    return !(expr->uses & (USES_VARIABLE | USES_LOAD));
-}
-
-static bool find_comparison(struct expr *part, void *closure) {
-    struct cut *cut = closure;
-    struct expr *variable = cut->nest->loops.items[cut->depth].variable;
-    if (cut->part || part->op == OP_LOAD || part->op == OP_CHECKED || !expr_contains(part, variable))
-        return false;
-    if ((part->op != OP_LESS && part->op != OP_MIN && part->op != OP_MAX) || part->operands[0]->type != LX_I64)
-        return true;
-    struct expr *a = part->operands[0], *b = part->operands[1], *gap = expr_subtract(b, a);
-    struct expr *slope = expr_slope(gap, variable);
-    if (!slope || !is_constant(slope) || !slope->value)
-        return true;
-    struct expr *rest = expr_subtract(gap, expr_multiply(slope, variable));
-    if (!is_outside(cut, rest) || !is_bound(cut->nest, cut->depth, rest))
-        return true;
-    bool rises = slope->value > 0; /* a < b where slope * variable + rest > 0 */
-    struct expr *size = expr_int(part->pool, rises ? slope->value : -slope->value);
-    struct expr *if_less = part->op == OP_LESS ? expr_bool(part->pool, true) : part->op == OP_MIN ? a : b;
-    struct expr *otherwise = part->op == OP_LESS ? expr_bool(part->pool, false) : part->op == OP_MIN ? b : a;
-    cut->part = part;
-    cut->place = expr_offset(expr_quotient(rises ? expr_scale(rest, -1) : expr_offset(rest, -1), size), 1);
-    cut->before = rises ? otherwise : if_less;
-    cut->after = rises ? if_less : otherwise;
-    return false;
-}
-
-/* Branches are worth a cut in any loop; selects within addresses only in the innermost, where they are not hoisted. */
-static bool find_cut(struct expr *part, void *closure) {
-    struct cut *cut = closure;
-    if (part->op == OP_IF || (part->op == OP_LOAD && cut->depth == cut->nest->loops.count - 1))
-        expr_visit(part->operands[0], find_comparison, cut);
-    return !cut->part && part->uses & USES_LOAD;
-}
-
 static void build_level(struct builder *builder, struct block *block, const struct nest *nest, int depth);
 
-static void build_range(struct builder *builder, struct block *block, const struct nest *nest, int depth,
-                        struct range range, bool whole) {
+static void build_loop(struct builder *builder, struct block *block, const struct nest *nest, int depth,
+                       struct range range, bool whole) {
     struct pool *pool = builder->pool;
     const struct loop *loop = &nest->loops.items[depth];
-    struct cut cut = {.nest = nest, .depth = depth};
-    if (!nest->exact && builder->cuts < MOST_CUTS && !(builder->lanes && nest->stage))
-        exprs_visit(pool, nest_exprs(pool, nest), find_cut, &cut);
-    if (!cut.part && whole && (cut.part = find_loaded_length(nest, depth)))
-        cut.place = cut.part->operands[1], cut.before = expr_bool(pool, true), cut.after = expr_bool(pool, false);
-    if (cut.part && !(nest->pinned && depth == nest->loops.count - 1 && loop->ordered)) {
-        builder->cuts++;
-        struct nest before = nest_replace(nest, cut.part, cut.before), after = nest_replace(nest, cut.part, cut.after);
-        build_range(builder, block, &before, depth, (struct range){range.begin, expr_min(range.end, cut.place)}, false);
-        build_range(builder, block, &after, depth, (struct range){expr_max(range.begin, cut.place), range.end}, false);
-        return;
-    }
-    struct run run = builder->cuts < MOST_CUTS ? find_run(nest, depth, range) : (struct run){0};
-    if (run.applies) {
-        struct statement branch = {STATEMENT_IF, .value = run.applies};
-        builder->cuts++;
-        if (run.nest.stores.count || run.nest.checks.count)
-            build_range(builder, &block_add(pool, block, branch)->body, &run.nest, depth, range, false);
-        branch.value = expr_not(run.applies);
-        block = &block_add(pool, block, branch)->body;
-    }
     struct statement model = {STATEMENT_LOOP, loop->variable, .begin = range.begin, .end = range.end, .lanes = 1};
     model.may_be_empty = !whole;
     if (depth == nest->loops.count - 1 - (builder->lanes && nest->stage))
@@ -140,6 +47,34 @@ static void build_range(struct builder *builder, struct block *block, const stru
                         range.end->value <= WRITTEN_OUT_STEPS;
     builder->open_lanes = model.lanes;
     build_level(builder, &block_add(pool, block, model)->body, nest, depth + 1);
+}
+
+/* `whole`: the range is all that the unit does of the loop, and so is not empty. */
+static void build_range(struct builder *builder, struct block *block, const struct nest *nest, int depth,
+                        struct range range, bool whole) {
+    struct pool *pool = builder->pool;
+    const struct loop *loop = &nest->loops.items[depth];
+    bool may_cut = !nest->exact && builder->cuts < MOST_CUTS && !(builder->lanes && nest->stage);
+    struct cut cut = may_cut ? find_cut(nest, depth) : (struct cut){0};
+    if (!cut.part && whole && (cut.part = find_loaded_length(nest, depth)))
+        cut.place = cut.part->operands[1], cut.before = expr_bool(pool, true), cut.after = expr_bool(pool, false);
+    if (cut.part && !(nest->pinned && depth == nest->loops.count - 1 && loop->ordered)) {
+        builder->cuts++;
+        struct nest before = nest_replace(nest, cut.part, cut.before), after = nest_replace(nest, cut.part, cut.after);
+        build_range(builder, block, &before, depth, (struct range){range.begin, expr_min(range.end, cut.place)}, false);
+        build_range(builder, block, &after, depth, (struct range){expr_max(range.begin, cut.place), range.end}, false);
+        return;
+    }
+    struct run run = builder->cuts < MOST_CUTS ? find_run(nest, depth, range) : (struct run){0};
+    if (run.applies) {
+        struct statement branch = {STATEMENT_IF, .value = run.applies};
+        builder->cuts++;
+        if (run.nest.stores.count || run.nest.checks.count)
+            build_range(builder, &block_add(pool, block, branch)->body, &run.nest, depth, range, false);
+        branch.value = expr_not(run.applies);
+        block = &block_add(pool, block, branch)->body;
+    }
+    build_loop(builder, block, nest, depth, range, whole);
 }
 
 static struct expr *load_item(const struct buffer *buffer, struct expr *place) {

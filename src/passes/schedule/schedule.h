@@ -53,6 +53,16 @@ struct range {
     struct expr *begin, *end;
 };
 
+/* cuts.c */
+/* Whether an expression can be evaluated before the loop at `depth` is open. */
+bool is_bound(const struct nest *nest, int depth, struct expr *expr);
+/* A comparison whose outcome changes once along a loop: it is `before` up to `place`, and `after` from there on. */
+struct cut {
+    struct expr *part, *place, *before, *after;
+};
+/* Its part is NULL if there is none. */
+struct cut find_cut(const struct nest *nest, int depth);
+
 /* runs.c, for the loop at `depth`, once those outside it are open. */
 /* The test `variable < length` of a branch that each point meets, or NULL. */
 struct expr *find_loaded_length(const struct nest *nest, int depth);
