@@ -12,7 +12,7 @@ with_lazix := LAZIX_BUILD=$(abspath $(BUILD)) PYTHONPATH=$(abspath $(BUILD))/pyt
 sanitized := $(BUILD)/sanitized
 c_files = $(shell find $(wildcard include src tests bench examples python) -name '*.[ch]')
 
-.PHONY: all install demo refresh bench bench-c bench-frameworks test test-python test-torch test-wheel test-differential test-sanitized test-threads gpu-check gpu-bundle fuzz python lint format clean
+.PHONY: all install demo refresh bench bench-c bench-frameworks bench-ragged test test-python test-torch test-wheel test-differential test-sanitized test-threads gpu-check gpu-bundle fuzz python lint format clean
 
 all:
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
@@ -70,6 +70,10 @@ bench: python
 bench-c: python
 	cmake --build $(BUILD) --target bench_copies
 	$(BUILD)/bench_copies $$($(python) bench/c/time_numpy.py)
+
+bench-ragged: python
+	@$(MAKE) $(VENV)/bench.installed
+	$(with_lazix) $(python) bench/ragged.py $(BENCH_FLAGS)
 
 # The PyTorch back end beside torch.compile's default, and imported models beside ONNX Runtime.
 bench-frameworks: python

@@ -48,6 +48,7 @@ static const char *const devices[] = {"cpu", "cuda"};
 
 static const char help_ending[] =
     "FILE is .lx source, an .onnx model or a dumped graph. A VALUE is a .npy file, a number, True or False.\n"
+    "A ragged array is VALUES.npy:OFFSETS.npy.\n"
     "With no arguments, types and sizes come from the function's annotations.\n"
     "\n"
     "Options:\n"

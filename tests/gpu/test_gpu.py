@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -63,6 +64,11 @@ def test_cases_pass_and_assemble_without_spills(file, simulated, tmp_path):
 )
 def test_steps_of_the_gpu_check(command, variables, simulated):
     run(command, simulated | variables)
+
+
+def test_ragged_programs(simulated, tmp_path):
+    run([sys.executable, ROOT / "tests/gpu/ragged_programs.py"], simulated | {"SIMULATOR_PTX": tmp_path / "all"})
+    assemble(tmp_path / "all")
 
 
 @pytest.fixture
