@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
 """Time compiled libraries against the JIT, and a first call with the disk cache against one without.
 
-The JIT and the library take turns in one process, and each keeps its best median. Each first call is the best of
+Each library is compiled from annotations, and never sees the arguments. It and the JIT take turns in one process, and each keeps its best median. Each first call is the best of
 several new processes, and includes tracing.
 """
 
 import argparse
+import inspect
 import os
 import statistics
 import subprocess
@@ -21,16 +22,33 @@ from race import load, median_seconds
 from workload import Workload
 
 ROUNDS = 5
+TINY = 8
 
 
 def arguments(workload: Workload, size: str) -> list[np.ndarray]:
     return list(workload.inputs(np.random.default_rng(0), **getattr(workload, size)).values())
 
 
-def steady_seconds(workload: Workload, folder: str) -> tuple[float, float, int]:
-    values, function = arguments(workload, "large"), lazix.jit(workload.numpy)
-    path = function.compile(*values, to=folder, stem=workload.name)
-    steps = [partial(function, *values), partial(lazix.load(path), *values)]
+def annotation(large: np.ndarray, small: np.ndarray) -> str:
+    """Sizes are symbolic, but for tiny ones that the workload never changes."""
+    sizes = [str(a) if a == b <= TINY else f"S{a}_{b}" for a, b in zip(large.shape, small.shape, strict=True)]
+    element = "bool" if large.dtype == bool else f"{large.dtype.kind}{8 * large.itemsize}"
+    return f"{element}[{', '.join(sizes)}]"
+
+
+def compile_library(workload: Workload, folder: str) -> Path:
+    kernel = workload.numpy
+    annotations = map(annotation, arguments(workload, "large"), arguments(workload, "small"))
+    parameters = ", ".join(map("{}: {}".format, inspect.signature(kernel).parameters, annotations))
+    body = inspect.getsource(kernel).split("\n", 1)[1]
+    source = Path(folder, "pipeline.lx")
+    source.write_text(f"import numpy as np\ndef {workload.name}({parameters}):\n{body}")
+    return lazix.load(source).compile(to=folder)
+
+
+def steady_seconds(workload: Workload, size: str, folder: str) -> tuple[float, float, int]:
+    values, path = arguments(workload, size), compile_library(workload, folder)
+    steps = [partial(function, *values) for function in (lazix.jit(workload.numpy), lazix.load(path))]
     jit, library = np.min([[median_seconds(step, 0.05) for step in steps] for _ in range(ROUNDS)], axis=0)
     return jit, library, path.stat().st_size
 
@@ -51,6 +69,7 @@ def time_first_call(workload: Workload) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", metavar="WORKLOAD")
+    parser.add_argument("--size", choices=("large", "small"), default="large")
     parser.add_argument("--first-call", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     workloads = load(Path(__file__).with_name("workloads.py"), options.only)
@@ -61,7 +80,7 @@ def main() -> None:
     ratios, gains = [], []
     with tempfile.TemporaryDirectory() as folder:
         for workload in workloads:
-            jit, library, size = steady_seconds(workload, folder)
+            jit, library, size = steady_seconds(workload, options.size, folder)
             uncached, cached = first_call_seconds(workload, "off"), first_call_seconds(workload, folder)
             ratios.append(library / jit)
             gains.append(uncached / cached)
