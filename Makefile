@@ -12,7 +12,7 @@ with_lazix := LAZIX_BUILD=$(abspath $(BUILD)) PYTHONPATH=$(abspath $(BUILD))/pyt
 sanitized := $(BUILD)/sanitized
 c_files = $(shell find $(wildcard include src tests bench examples python) -name '*.[ch]')
 
-.PHONY: all install demo refresh bench bench-c bench-frameworks bench-ragged test test-python test-torch test-wheel test-differential test-sanitized test-threads gpu-check gpu-bundle fuzz python lint format clean
+.PHONY: all install demo refresh bench bench-c bench-deploy bench-frameworks bench-ragged test test-python test-torch test-wheel test-differential test-sanitized test-threads test-libraries gpu-check gpu-bundle fuzz python lint format clean
 
 all:
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
@@ -67,6 +67,11 @@ bench: python
 	$(with_lazix) $(python) bench/routines.py
 	$(with_lazix) $(python) bench/sweep.py
 
+# Compiled libraries beside the JIT, the disk cache, and the compile time of long functions.
+bench-deploy: python
+	$(with_lazix) $(python) bench/deploy.py
+	$(with_lazix) $(python) bench/compile_time.py
+
 bench-c: python
 	cmake --build $(BUILD) --target bench_copies
 	$(BUILD)/bench_copies $$($(python) bench/c/time_numpy.py)
@@ -95,6 +100,9 @@ test-sanitized:
 	    -DLAZIX_SHARED_LLVM=ON -DLAZIX_FUZZ_LENGTH=$(FUZZ_LENGTH)
 	cmake --build $(sanitized) --parallel $(JOBS) --target test_programs
 	ctest --test-dir $(sanitized) --output-on-failure --parallel $(JOBS)
+
+test-libraries: python
+	$(with_lazix) $(python) tests/library/conformance.py $(BUILD)/lazix $(addprefix tests/cases/,basics.py pitfalls.py pipelines.py)
 
 # The unit tests that use threads, under TSan, and then 10,000 cycles of compiling and freeing.
 test-threads: python

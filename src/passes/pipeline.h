@@ -11,11 +11,15 @@ enum version_kind {
     VERSION_OVERLAPPING, /* any */
 };
 
+/* Which sizes the schedule of a special version must serve: those near the examples', all larger ones too, or any. */
+enum reach { REACH_NEAR, REACH_LARGER, REACH_ANY };
+
 struct plan {
     enum version_kind kind;
     /* Arguments that meet the graph's guards; only descriptors and weak scalars are read. They settle each choice (is
      * this reshape a view?) in every kind of version, which is then guarded on it. */
     const lx_array *examples;
+    enum reach reach;
     bool cautious;        /* a special version that takes no size to be exact, but for 1 and a tiny innermost one */
     bool skip_passes;     /* run only what lowering cannot do without */
     bool force_threads;   /* splits even tiny loops between threads, for tests */

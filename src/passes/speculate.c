@@ -1,13 +1,52 @@
 #include "passes/speculate.h"
 
-enum { USUAL_SIZE = 1024, USUAL_COUNT = 1 << 16 };
+enum { USUAL_SIZE = 1024, USUAL_COUNT = 1 << 16, FAR = 1 << 12 };
+
+struct probe {
+    const struct plan *plan;
+    struct expr *condition;
+    bool holds;
+};
+
+static bool is_size(const struct expr *expr) {
+    return expr->op == OP_SYMBOL && expr->symbol.kind == SYMBOL_SIZE;
+}
+
+static bool enlarge_size(struct expr *part, void *closure) {
+    struct probe *probe = closure;
+    if (is_size(part))
+        probe->holds &=
+            expr_evaluate(expr_replace(probe->condition, part, expr_scale(part, FAR)), probe->plan->examples) != 0;
+    return probe->holds;
+}
+
+static struct expr *shrink_size(struct rewriter *rewriter, struct expr *expr) {
+    return is_size(expr) ? expr_int(rewriter->pool, 1) : NULL;
+}
+
+static bool holds_within_reach(const struct plan *plan, struct expr *condition) {
+    struct probe probe = {plan, condition, expr_evaluate(condition, plan->examples)};
+    if (plan->reach != REACH_NEAR)
+        expr_visit(condition, enlarge_size, &probe);
+    if (plan->reach != REACH_ANY || !probe.holds)
+        return probe.holds;
+    return expr_evaluate(expr_rewrite(&(struct rewriter){condition->pool, shrink_size, NULL, {0}}, condition),
+                         plan->examples);
+}
 
 bool speculate(struct speculation *speculation, struct expr *condition) {
     if (is_constant(condition))
         return condition->value;
     const struct plan *plan = speculation->plan;
-    if (plan->kind != VERSION_SPECIAL || !is_known_on_entry(condition) || !expr_evaluate(condition, plan->examples))
+    if (plan->kind != VERSION_SPECIAL || !is_known_on_entry(condition) || !holds_within_reach(plan, condition))
         return false;
+    PUSH(condition->pool->arena, speculation->guards, condition);
+    return true;
+}
+
+bool hope(struct speculation *speculation, struct expr *condition) {
+    if (speculation->plan->reach != REACH_LARGER || is_constant(condition) || !is_known_on_entry(condition))
+        return speculate(speculation, condition);
     PUSH(condition->pool->arena, speculation->guards, condition);
     return true;
 }

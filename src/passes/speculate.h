@@ -14,6 +14,9 @@ struct speculation {
 /* Whether a condition may be taken to hold. A special version assumes what its examples bear out, under a guard. */
 bool speculate(struct speculation *speculation, struct expr *condition);
 
+/* The same, but a library's first version takes it to hold whatever its made-up examples say: the next does without. */
+bool hope(struct speculation *speculation, struct expr *condition);
+
 /* Whether a size may be taken to be just what it is estimated to be. */
 bool speculate_exact(struct speculation *speculation, struct expr *size);
 

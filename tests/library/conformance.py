@@ -1,4 +1,4 @@
-"""Runs conformance cases through compiled libraries: `conformance.py FILE... [-- OPTION...]`.
+"""Runs conformance cases through compiled libraries: `conformance.py LAZIX FILE... [-- OPTION...]`.
 
 Each case is annotated with the types and ranks of its inputs and with symbolic sizes, and given to `lazix compile` with
 the options. A case that branches on a size or a number cannot be annotated so, and is compiled for its inputs instead.

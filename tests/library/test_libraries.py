@@ -4,6 +4,7 @@ import platform
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import lazix
@@ -109,6 +110,19 @@ def test_an_unknown_target_writes_nothing(built, lazix_cli, tmp_path, option, va
     assert done.returncode in (1, 2)
     assert value in done.stderr
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "body", ["x[:, ::2] * y", "x + y[: len(x)]", "x.reshape(len(x) // 7, 7, -1).sum(1)", "x * y.reshape(len(x), -1)"]
+)
+def test_sizes_that_must_fit_together_still_get_contiguous_code(lazix_cli, tmp_path, body):
+    (tmp_path / "f.lx").write_text(f"def f(x: f32[N, M], y: f32[K, L]):\n    return {body}\n")
+    assert re.search(r"buffer\[0\].*, 4\]$", lazix_cli("dump", "f.lx", "--stage", "loops").stdout, re.MULTILINE)
+
+
+def test_conformance_cases(lazix_command):
+    """`make test-libraries` runs them all."""
+    output(HERE, sys.executable, "conformance.py", lazix_command, "../cases/basics.py", "--", "--cpu", "native")
 
 
 def test_a_rewritten_library_is_loaded_anew(lazix_cli, tmp_path):

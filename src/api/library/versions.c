@@ -1,4 +1,4 @@
-/* The versions that let a library serve every call: for each level of processor, special ones for typical arguments
+/* The versions that let a library serve every call: for each level of processor, special ones for contiguous arguments
  * and general ones for each way that the graph's choices can fall; and then those for overlapping arguments. */
 #include "api/arguments.h"
 #include "api/library/contents.h"
@@ -17,6 +17,7 @@ struct compiler {
     struct table seen; /* the fingerprints of programs */
     enum processor_level level;
     enum version_kind kind;
+    enum reach reach;
     const lx_array *examples;
     unsigned outcomes; /* a bit for each distinct condition */
     int conditions;
@@ -67,6 +68,8 @@ static void compile_version(void *closure) {
     struct target target = contents->target;
     target.cpu = contents->dispatches ? x86_levels[compiler->level] : target.cpu;
     struct plan plan = function_plan(exported->function, compiler->kind, compiler->examples, target);
+    plan.reach = compiler->reach;
+    plan.cautious = compiler->reach != REACH_NEAR;
     plan.device = contents->options->device;
     struct graph *graph = optimize(without_folders(function_graph(exported->function, &compiler->scratch)), &plan);
     if (compiler->kind != VERSION_SPECIAL) {
@@ -95,7 +98,9 @@ static void compile_version(void *closure) {
 }
 
 /* A version that lazix refuses to compile is left out, and so calls that need it are refused. */
-static void add_versions(struct compiler *compiler, enum version_kind kind, const lx_array *examples) {
+static void add_versions(struct compiler *compiler, enum version_kind kind, enum reach reach,
+                         const lx_array *examples) {
+    compiler->reach = reach;
     compiler->kind = kind;
     compiler->examples = examples;
     compiler->conditions = 0;
@@ -114,10 +119,11 @@ void compile_versions(struct contents *contents, struct exported *exported) {
     for (int level = contents->dispatches ? LEVEL_AVX512 : LEVEL_BASELINE; level >= LEVEL_BASELINE; level--) {
         compiler.level = (enum processor_level)level;
         if (function->examples)
-            add_versions(&compiler, VERSION_SPECIAL, function->examples);
-        add_versions(&compiler, VERSION_SPECIAL, typical);
-        add_versions(&compiler, VERSION_GENERAL, typical);
+            add_versions(&compiler, VERSION_SPECIAL, REACH_NEAR, function->examples);
+        add_versions(&compiler, VERSION_SPECIAL, REACH_LARGER, typical);
+        add_versions(&compiler, VERSION_SPECIAL, REACH_ANY, typical);
+        add_versions(&compiler, VERSION_GENERAL, REACH_ANY, typical);
     }
     if (strchr(function->signature.written, 'w'))
-        add_versions(&compiler, VERSION_OVERLAPPING, typical);
+        add_versions(&compiler, VERSION_OVERLAPPING, REACH_ANY, typical);
 }

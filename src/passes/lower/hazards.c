@@ -78,8 +78,8 @@ static bool stage_loops(struct draft *draft, const struct target *target, const 
             run = expr_max(run,
                            expr_min(expr_multiply(run, extent_of(variable)), expr_int(lowering->pool, SHORTEST_RUN)));
     }
-    if (!speculate(lowering->speculation,
-                   expr_less_equal(expr_multiply(points, run), expr_int(lowering->pool, STAGE_BYTES))))
+    if (!hope(lowering->speculation,
+              expr_less_equal(expr_multiply(points, run), expr_int(lowering->pool, STAGE_BYTES))))
         return false;
     for (int i = 0; i < nest->loops.count; i++)
         nest->loops.items[i].staged = directions[i];

@@ -1,0 +1,163 @@
+/* Makes up arguments for a function that has met none. */
+#include "api/arguments.h"
+#include "runtime/layout.h"
+
+enum { TYPICAL_ELEMENT_BITS = 22, LEAST_SIZE_BITS = 7, MOST_ELEMENT_BITS = 36, TYPICAL_INT = 64, SIZE_STEP = 64 };
+enum { LONE_SIZE_BITS = 18 }; /* past every size at which a small call gets code of its own */
+enum { MOST_CONDITIONS = 1000, MOST_REPAIRS = 32, MOST_VALUES = 32, LARGEST_MULTIPLE = 1 << 16 };
+
+static bool check_own(struct expr *part, void *closure) {
+    struct symbol *place = closure;
+    if (part->op == OP_SYMBOL && part->symbol.kind == SYMBOL_SIZE && part->symbol.number == place->number &&
+        part->symbol.axis == place->axis)
+        place->divisor = part->symbol.divisor;
+    return true;
+}
+
+/* What a size must be a multiple of, or 0 if it is not free but follows from others. */
+static int free_multiple(const struct node *parameter, int axis) {
+    struct symbol place = {SYMBOL_SIZE, parameter->number, axis, 0};
+    expr_visit(parameter->shape.items[axis], check_own, &place);
+    return place.divisor;
+}
+
+/* Sizes that were equal in the examples, or 1, stay so. Otherwise each differs from the rest. */
+static void choose_free_sizes(const lx_function *function, const struct graph *graph, lx_array *typical) {
+    int most_free = 1, chosen = 0;
+    for (int i = 0; i < function->signature.parameter_count; i++) {
+        int free = 0;
+        for (int axis = 0; axis < typical[i].rank; axis++)
+            free += !is_constant(graph->parameters.items[i]->shape.items[axis]);
+        most_free = free > most_free ? free : most_free;
+    }
+    int bits = most_free == 1 ? LONE_SIZE_BITS : TYPICAL_ELEMENT_BITS / most_free;
+    bool has_room = LEAST_SIZE_BITS * most_free <= MOST_ELEMENT_BITS;
+    int64_t large = (int64_t)1 << (!has_room                ? MOST_ELEMENT_BITS / most_free
+                                   : bits > LEAST_SIZE_BITS ? bits
+                                                            : LEAST_SIZE_BITS);
+    for (int i = 0; i < function->signature.parameter_count; i++)
+        for (int axis = 0; axis < typical[i].rank; axis++) {
+            int multiple = free_multiple(graph->parameters.items[i], axis);
+            int64_t seen = function->examples ? function->examples[i].shape[axis] : 0;
+            int64_t apart = function->examples ? seen : chosen % 8 * SIZE_STEP;
+            typical[i].shape[axis] = seen == 1 || seen >= large ? seen : (large + (has_room ? apart : 0)) * multiple;
+            chosen += multiple > 0;
+        }
+}
+
+/* Sets the sizes that follow from the free ones, and the strides. */
+static void derive(const struct graph *graph, lx_array *typical) {
+    for (int i = 0; i < graph->parameters.count; i++) {
+        for (int axis = 0; axis < typical[i].rank; axis++)
+            typical[i].shape[axis] = expr_evaluate(graph->parameters.items[i]->shape.items[axis], typical);
+        array_set_contiguous(&typical[i]);
+    }
+}
+
+static int first_failure(struct exprs conditions, const lx_array *typical) {
+    int at = 0;
+    while (at < conditions.count && expr_evaluate(conditions.items[at], typical))
+        at++;
+    return at;
+}
+
+struct repair {
+    const struct graph *graph;
+    lx_array *typical;
+    struct exprs conditions;
+    int failure;
+    LIST(int64_t *) sizes; /* those that the failing condition mentions */
+    LIST(int64_t) values;  /* of its parts */
+    int64_t multiple;      /* of all that it divides by */
+};
+
+static bool survey(struct expr *part, void *closure) {
+    struct repair *repair = closure;
+    struct arena *arena = repair->graph->arena;
+    int64_t value = part->type == LX_I64 ? expr_evaluate(part, repair->typical) : 0;
+    if (part->op == OP_SYMBOL && part->symbol.kind == SYMBOL_SIZE)
+        PUSH(arena, repair->sizes, &repair->typical[part->symbol.number].shape[part->symbol.axis]);
+    if (value > 1 && value <= (int64_t)1 << MOST_ELEMENT_BITS)
+        PUSH(arena, repair->values, value);
+    if (part->op == OP_QUOTIENT || part->op == OP_REMAINDER) {
+        int64_t divisor = expr_evaluate(part->operands[1], repair->typical);
+        if (divisor > 1 && divisor <= LARGEST_MULTIPLE / repair->multiple && repair->multiple % divisor)
+            repair->multiple *= divisor;
+    }
+    return repair->values.count < MOST_VALUES;
+}
+
+static void swap_sizes(const struct repair *repair, int count, int64_t *const *sizes, int64_t *values) {
+    for (int i = 0; i < count; i++) {
+        int64_t old = *sizes[i];
+        *sizes[i] = values[i];
+        values[i] = old;
+    }
+    derive(repair->graph, repair->typical);
+}
+
+/* Keeps new values for some sizes if that gets past the failing condition. */
+static bool try_sizes(const struct repair *repair, int count, int64_t *const *sizes, int64_t *values) {
+    swap_sizes(repair, count, sizes, values);
+    if (expr_evaluate(repair->conditions.items[repair->failure], repair->typical) &&
+        first_failure(repair->conditions, repair->typical) > repair->failure)
+        return true;
+    swap_sizes(repair, count, sizes, values);
+    return false;
+}
+
+/* Two sizes are made equal only as a last resort, since a version would then assume that they are. */
+static bool mend(struct repair *repair) {
+    static const int ratios[][2] = {{2, 1}, {1, 2}, {3, 1}, {1, 3}, {4, 1}, {1, 4}, {1, 1}};
+    expr_visit(repair->conditions.items[repair->failure], survey, repair);
+    int64_t *rounded = NEW(repair->graph->arena, int64_t, repair->sizes.count);
+    for (int i = 0; i < repair->sizes.count; i++)
+        rounded[i] = (*repair->sizes.items[i] + repair->multiple - 1) / repair->multiple * repair->multiple;
+    if (try_sizes(repair, repair->sizes.count, repair->sizes.items, rounded))
+        return true;
+    for (int way = 0; way < COUNT(ratios); way++)
+        for (int size = repair->sizes.count - 1; size >= 0; size--)
+            for (int i = 0; i < repair->values.count; i++) {
+                int64_t value = repair->values.items[i] * ratios[way][0] / ratios[way][1];
+                if (value > 1 && try_sizes(repair, 1, &repair->sizes.items[size], &value))
+                    return true;
+            }
+    return false;
+}
+
+static void add_conditions(struct exprs *conditions, struct expr *condition) {
+    if (condition->op != OP_AND)
+        PUSH(condition->pool->arena, *conditions, condition);
+    for (int i = 0; condition->op == OP_AND && i < condition->count && conditions->count < MOST_CONDITIONS; i++)
+        add_conditions(conditions, condition->operands[i]);
+}
+
+/* Sizes that were chosen apart often do not fit together: one must be half another, or a multiple of 7. */
+static void fit_to_checks(const struct graph *graph, lx_array *typical) {
+    struct exprs conditions = {0};
+    for (int id = 0; id < graph->nodes.count && conditions.count < MOST_CONDITIONS; id++)
+        if (graph->nodes.items[id]->kind == NODE_CHECK && is_known_on_entry(graph->nodes.items[id]->expr))
+            add_conditions(&conditions, graph->nodes.items[id]->expr);
+    derive(graph, typical);
+    for (int round = 0; round < MOST_REPAIRS; round++) {
+        struct repair repair = {graph, typical, conditions, first_failure(conditions, typical), .multiple = 1};
+        if (repair.failure >= conditions.count || !mend(&repair))
+            return;
+    }
+}
+
+const lx_array *typical_examples(const lx_function *function, struct arena *arena) {
+    const struct graph *graph = function_graph(function, arena);
+    lx_array *typical = NEW(arena, lx_array, function->signature.parameter_count);
+    for (int i = 0; i < function->signature.parameter_count; i++) {
+        const struct node *parameter = graph->parameters.items[i];
+        typical[i] = (lx_array){.type = parameter->type, .rank = parameter->shape.count};
+        typical[i].flags = parameter->flags & (LX_WEAK | LX_SCALAR);
+        typical[i].data = function->examples ? function->examples[i].data : NULL;
+        if (!typical[i].data)
+            typical[i].data = arena_copy(arena, (int64_t[2]){is_integer(parameter->type) ? TYPICAL_INT : 0}, 16);
+    }
+    choose_free_sizes(function, graph, typical);
+    fit_to_checks(graph, typical);
+    return function->examples && check_examples(function, typical) ? function->examples : typical;
+}
