@@ -62,10 +62,10 @@ static void check_target(void *target) {
 
 static lx_status set_option(struct options *options, const char *option, const char *value) {
     if (!strcmp(option, "cpu")) {
-        struct target target = {.cpu = *value && strcmp(value, "native") != 0 ? value : NULL};
-        if (target.cpu && attempt(check_target, &target))
+        const char *cpu = strcmp(value, "native") != 0 ? value : "";
+        if (*cpu && attempt(check_target, &(struct target){.cpu = cpu}))
             return LX_VALUE_ERROR;
-        strncpy(options->cpu, target.cpu ? target.cpu : "", CPU_NAME_SIZE - 1);
+        strncpy(options->cpu, cpu, CPU_NAME_SIZE - 1);
         return LX_OK;
     }
     const struct {
