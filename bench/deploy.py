@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Time compiled libraries against the JIT, and a first call with the disk cache against one without.
 
-Each library is compiled from annotations, and never sees the arguments. It and the JIT take turns in one process, and each keeps its best median. Each first call is the best of
-several new processes, and includes tracing.
+Each library is compiled from annotations, and never sees the arguments. It and the JIT take turns in one process, and
+each keeps its best median. Each first call is the best of several new processes, and includes tracing.
 """
 
 import argparse

@@ -113,7 +113,9 @@ void lx_context_destroy(lx_context *context) {
 
 lx_status lx_context_set(lx_context *context, const char *option, const char *value) {
     enter_compiler(&context->lock);
-    lx_status status = set_option(&context->options, option, value);
+    struct options options = context->options;
+    lx_status status = set_option(&options, option, value);
+    context->options = options;
     leave_compiler(&context->lock);
     return status;
 }
