@@ -107,14 +107,25 @@ def test_arguments_are_updated_in_place(function, dynamic):
     agrees(function, fast, torch.randn(7, 2, 4, 6), torch.randn(2, 2, 6), torch.tensor([1, 27]))
 
 
-def test_a_small_write_touches_little_of_a_large_tensor():
+def write_and_return(keys, k, slots):
+    write_cache(keys, k, slots)
+    return keys, keys[:3].transpose(1, 2)
+
+
+def write_and_attend(keys, k, slots):
+    keys[:, :, 1].index_copy_(0, slots // 4, k)
+    return keys[:3, :, 1] @ k.transpose(1, 2)
+
+
+@pytest.mark.parametrize("function", [write_cache, write_and_return, write_and_attend])
+def test_a_small_write_touches_little_of_a_large_tensor(function):
     def resident_bytes():
         return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
-    fast, k, slots = compiled(write_cache, dynamic=True), torch.randn(3, 2, 64), torch.tensor([9, 2, 16])
+    fast, k, slots = compiled(function, dynamic=True), torch.randn(3, 2, 64), torch.tensor([9, 2, 16])
     fast(torch.zeros(5, 2, 4, 64), k, slots)
     keys, before = torch.empty(2**19, 2, 4, 64), resident_bytes()
-    fast(keys, k, slots)
+    _results = fast(keys, k, slots)
     assert resident_bytes() - before < keys.nbytes / 8
     assert_close(keys[2, :, 1], k[0])
 

@@ -51,7 +51,7 @@ def gradients(results, calls):
 def is_traceable(name, sample):
     """False where Dynamo cannot make one graph of the call for any back end."""
     if name == "masked_select":  # it bounds the result by the input's size before broadcasting
-        return sample.args[0].numel() <= sample.input.numel()
+        return torch.broadcast_shapes(sample.input.shape, sample.args[0].shape) == sample.input.shape
     if name in ("narrow", "tensor_split"):
         return not any(map(torch.is_tensor, sample.args))
     return not any(sample.kwargs.get(option) for option in ("sparse", "sparse_grad", "max_norm"))

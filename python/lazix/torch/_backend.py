@@ -1,11 +1,13 @@
 """The torch.compile back end: AOTAutograd gives forward and backward ATen graphs, and each is partitioned."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from torch._decomp import get_decompositions
 from torch._dynamo.backends.common import aot_autograd
+from torch._functorch._aot_autograd.schemas import OutputType
 from torch._functorch.partitioners import min_cut_rematerialization_partition
 from torch.fx import GraphModule
 
@@ -25,8 +27,20 @@ _DECOMPOSED = """
 observers: list[Callable[[GraphModule, list[Any]], Any]] = []
 
 
-def _compile_graph(module: GraphModule, examples: Sequence[Any]) -> Callable[[list[Any]], Any]:
-    program = partition(module)
+def _views_of_arguments(module: GraphModule) -> set[int]:
+    """The results of an inference graph that AOTAutograd makes again from the arguments, once they are updated."""
+    facts = torch._guards.TracingContext.get().fw_metadata
+    first = len(facts.tokens) + facts.num_mutated_inp_runtime_indices
+    if len(module.graph.output_node().args[0]) != first + len(facts.output_info) + facts.num_intermediate_bases:
+        return set()  # tensor subclasses have been taken apart
+    kinds = OutputType.is_input, OutputType.alias_of_input
+    return {at for at, result in enumerate(facts.output_info, first) if result.output_type in kinds}
+
+
+def _compile_graph(
+    module: GraphModule, examples: Sequence[Any], is_inference: bool = False
+) -> Callable[[list[Any]], Any]:
+    program = partition(module, _views_of_arguments(module) if is_inference else ())
     forward = program.forward
 
     def run(arguments: list[Any]) -> Any:
@@ -40,6 +54,7 @@ def backend(module: GraphModule, examples: Sequence[Any]) -> Callable[..., Any]:
     """The back end that `torch.compile(f, backend="lazix")` names."""
     compiler = aot_autograd(
         fw_compiler=_compile_graph,
+        inference_compiler=functools.partial(_compile_graph, is_inference=True),
         partition_fn=min_cut_rematerialization_partition,
         decompositions=dict(get_decompositions([getattr(torch.ops.aten, name) for name in _DECOMPOSED.split()])),
         keep_inference_input_mutations=True,

@@ -6,7 +6,7 @@ views, and PyTorch makes every view that it sees itself, with its own strides an
 """
 
 import operator
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
 import torch
@@ -48,6 +48,12 @@ def _readers(node: Node) -> Iterator[Node]:
             seen.update(user.users)
 
 
+def _base(node: Node) -> Node:
+    while _may_alias(node) or role_of(node) is Role.VIEW:
+        node = operand(node, 0)
+    return node
+
+
 def _device(node: Node) -> torch.device | None:
     return next((tensor.device for tensor in tensors_in(example(node))), None)
 
@@ -77,7 +83,9 @@ def restrided(tensor: torch.Tensor, strides: list[int]) -> torch.Tensor:
 
 
 class _Partition:
-    def __init__(self, source: Graph) -> None:
+    def __init__(self, source: Graph, remade: Container[int]) -> None:
+        results = enumerate(source.output_node().args[0])
+        self.escaping = {_base(node) for at, node in results if isinstance(node, Node) and at not in remade}
         self.graph = Graph()
         self.order = {node: position for position, node in enumerate(source.nodes)}
         self.placed: dict[Node, Node] = {}  # the new graph's node for each value that it has
@@ -150,9 +158,8 @@ class _Partition:
         for update in members.intersection(self.updates):
             target, source = operand(update, 0), operand(update, 1)
             found[update] = target
-            escapes = any(reader.op == "output" for reader in _readers(source))
             alike = _same_strides(*((*example(node).shape, *example(node).stride()) for node in (target, source)))
-            if source in members and alike and not escapes:
+            if source in members and alike and source not in self.escaping:
                 found[source] = target
         return found
 
@@ -203,9 +210,12 @@ def _absorb_reshapes(graph: Graph) -> None:
                 node.target = aten.view_copy.default
 
 
-def partition(module: GraphModule) -> GraphModule:
-    """An equivalent module, which takes its arguments as one list and empties it."""
+def partition(module: GraphModule, remade: Container[int]) -> GraphModule:
+    """An equivalent module, which takes its arguments as one list and empties it.
+
+    The results at the positions `remade` stand for an argument or a view of one, and so may share its memory.
+    """
     _absorb_reshapes(module.graph)
-    graph = _Partition(module.graph).graph
+    graph = _Partition(module.graph, remade).graph
     graph.set_codegen(torch.fx.graph._BoxedCodeGen())
     return GraphModule(module, graph)

@@ -96,7 +96,7 @@ class _Translation:
         if is_same(node, start):
             if head not in self.targets:
                 in_argument = head.target is torch.ops.aten.copy_.default
-                self.targets[head] = self.targets[start] if in_argument else self.values[start].copy()
+                self.targets[head] = self.targets[start] if in_argument else self.values[node].copy()
             return self.targets[head]
         if role_of(node) is not Role.VIEW:
             return self.targets[node]
