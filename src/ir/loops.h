@@ -33,6 +33,10 @@ static inline bool is_local(const struct buffer *buffer) {
     return buffer->kind == BUFFER_ALLOCATED && !buffer->results && !buffer->shape.count && buffer->device == LX_CPU;
 }
 
+static inline struct expr *buffer_bytes(struct pool *pool, const struct buffer *buffer) {
+    return expr_scale(exprs_product(pool, buffer->shape), types[buffer->type].size);
+}
+
 /* A mask of bits, 64 to a word, with the number of bits set up to the end of each word. */
 struct bit_mask {
     struct buffer *words, *ends;

@@ -80,6 +80,10 @@ int64_t estimate(const struct speculation *speculation, struct expr *expr) {
     return value > MAX_ELEMENTS ? MAX_ELEMENTS : value < -MAX_ELEMENTS ? -MAX_ELEMENTS : value;
 }
 
+bool stays_below(struct speculation *speculation, struct expr *size, int64_t limit) {
+    return speculate(speculation, expr_less(size, expr_int(size->pool, limit))) || estimate(speculation, size) < limit;
+}
+
 static struct expr *fill_mask(struct rewriter *rewriter, struct expr *expr) {
     const struct speculation *speculation = rewriter->closure;
     if (!is_node_value(expr))

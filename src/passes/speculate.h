@@ -23,6 +23,10 @@ bool speculate_exact(struct speculation *speculation, struct expr *size);
 /* A likely value of a size or stride. It may steer a choice between ways that are both right. */
 int64_t estimate(const struct speculation *speculation, struct expr *expr);
 
+/* Whether a size is likely to be below a limit. If so it is guarded where it can be, so that a call with a larger one
+ * gets a schedule of its own. */
+bool stays_below(struct speculation *speculation, struct expr *size, int64_t limit);
+
 /* A size as it would be if every mask selected all of its elements. */
 struct expr *with_full_masks(const struct speculation *speculation, struct expr *size);
 

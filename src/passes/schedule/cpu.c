@@ -98,7 +98,7 @@ static void spread_units(struct speculation *speculation, struct kernel *kernel,
         build_loops(speculation, kernel, block, nest, ranges, lanes);
 }
 
-static bool owner_pays(const struct speculation *speculation, const struct nest *nest) {
+static bool owner_pays(struct speculation *speculation, const struct nest *nest) {
     if (nest->owner_size->high <= 0)
         return false; /* the test of ownership would fold to false, and take the check of the index with it */
     if (speculation->plan->force_threads)
@@ -107,8 +107,7 @@ static bool owner_pays(const struct speculation *speculation, const struct nest 
     const struct loop *innermost = &nest->loops.items[nest->loops.count - 1];
     if (!innermost->ordered && estimate(speculation, extent_of(innermost->variable)) * types[target->type].size >= 128)
         return true;
-    return estimate(speculation, exprs_product(speculation->graph->pool, target->shape)) * types[target->type].size >
-           CACHED_TARGET;
+    return !stays_below(speculation, buffer_bytes(speculation->graph->pool, target), CACHED_TARGET);
 }
 
 static void spread_shares(struct speculation *speculation, struct kernel *kernel, struct nest nest) {

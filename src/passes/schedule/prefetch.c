@@ -13,7 +13,7 @@ enum {
 };
 
 struct hinter {
-    const struct speculation *speculation;
+    struct speculation *speculation;
     struct exprs variables; /* of the open loops and reductions, outermost first */
     struct expr *vectorized;
     struct exprs *hinted;
@@ -31,9 +31,8 @@ static struct expr *as_hint(const struct hinter *hinter, struct expr *access) {
     const struct buffer *buffer = hinter->speculation->program->buffers.items[access->value];
     bool unsafe = !(access->operands[0]->uses & USES_LOAD) || hinter->hinted->count == MOST_HINTS;
     expr_visit(access->operands[0], find_branch, &unsafe);
-    if (unsafe ||
-        (estimate(hinter->speculation, exprs_product(pool, buffer->shape)) * types[buffer->type].size < CACHED_BYTES &&
-         !hinter->speculation->plan->force_threads))
+    if (unsafe || (!hinter->speculation->plan->force_threads &&
+                   stays_below(hinter->speculation, buffer_bytes(pool, buffer), CACHED_BYTES)))
         return NULL;
     for (int i = 0; i < hinter->hinted->count; i++) {
         struct expr *other = hinter->hinted->items[i], *gap = expr_subtract(other->operands[0], access->operands[0]);
@@ -99,7 +98,7 @@ static struct expr *add_hints(struct rewriter *rewriter, struct expr *expr) {
     return expr_rebuild(expr->pool, expr, operands.items);
 }
 
-struct nest prefetch_ahead(const struct speculation *speculation, const struct nest *nest, int lanes) {
+struct nest prefetch_ahead(struct speculation *speculation, const struct nest *nest, int lanes) {
     struct pool *pool = speculation->graph->pool;
     struct exprs hinted = {0};
     struct hinter hinter = {speculation, .hinted = &hinted};

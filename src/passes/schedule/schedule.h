@@ -35,7 +35,7 @@ void use_tables(struct speculation *speculation, struct nest *nest);
 
 /* prefetch.c */
 /* The nest with hints, within its values, for what its gathers and scatters will touch a few steps on. */
-struct nest prefetch_ahead(const struct speculation *speculation, const struct nest *nest, int lanes);
+struct nest prefetch_ahead(struct speculation *speculation, const struct nest *nest, int lanes);
 
 /* lanes.c */
 /* Whether the innermost loop walks a mask, and can instead compute whole vectors and keep the chosen lanes. */

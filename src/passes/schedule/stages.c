@@ -14,8 +14,7 @@ bool rows_collide(const struct speculation *speculation, const struct nest *nest
             loop_stride(speculation, loads.items[i]->operands[0], &nest->loops.items[nest->loops.count - 1]);
         collide |= stride && stride % COLLIDING_STRIDE == 0;
     }
-    int64_t bytes =
-        estimate(speculation, exprs_product(pool, stores->buffer->shape)) * types[stores->buffer->type].size;
+    int64_t bytes = estimate(speculation, buffer_bytes(pool, stores->buffer));
     for (int i = 0; i < nest->loops.count; i++)
         collide &= !nest->loops.items[i].ordered && nest->loops.items[i].walk == WALK_RANGE;
     return collide && (bytes >= COLLIDING_BYTES || speculation->plan->force_threads);
