@@ -62,10 +62,10 @@ static void check_target(void *target) {
 
 static lx_status set_option(struct options *options, const char *option, const char *value) {
     if (!strcmp(option, "cpu")) {
-        struct target target = {.cpu = *value && strcmp(value, "native") != 0 ? value : NULL};
-        if (target.cpu && attempt(check_target, &target))
+        const char *cpu = strcmp(value, "native") != 0 ? value : "";
+        if (*cpu && attempt(check_target, &(struct target){.cpu = cpu}))
             return LX_VALUE_ERROR;
-        strncpy(options->cpu, target.cpu ? target.cpu : "", CPU_NAME_SIZE - 1);
+        strncpy(options->cpu, cpu, CPU_NAME_SIZE - 1);
         return LX_OK;
     }
     const struct {
@@ -113,7 +113,9 @@ void lx_context_destroy(lx_context *context) {
 
 lx_status lx_context_set(lx_context *context, const char *option, const char *value) {
     enter_compiler(&context->lock);
-    lx_status status = set_option(&context->options, option, value);
+    struct options options = context->options;
+    lx_status status = set_option(&options, option, value);
+    context->options = options;
     leave_compiler(&context->lock);
     return status;
 }

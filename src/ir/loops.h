@@ -13,7 +13,8 @@ enum buffer_kind {
     BUFFER_STAGE,  /* STAGE_BYTES on the stack of each call of a kernel */
 };
 
-enum { STAGE_BYTES = 32 << 10 };
+/* The slack keeps the parts of a stage from starting in the same sets of the caches. */
+enum { STAGE_BYTES = 32 << 10, STAGE_SLACK = 3 << 10 };
 
 struct buffer {
     enum buffer_kind kind;
@@ -30,6 +31,10 @@ struct buffer {
 /* Whether a buffer is a single element that only the call sees, and so can live on its stack. */
 static inline bool is_local(const struct buffer *buffer) {
     return buffer->kind == BUFFER_ALLOCATED && !buffer->results && !buffer->shape.count && buffer->device == LX_CPU;
+}
+
+static inline struct expr *buffer_bytes(struct pool *pool, const struct buffer *buffer) {
+    return expr_scale(exprs_product(pool, buffer->shape), types[buffer->type].size);
 }
 
 /* A mask of bits, 64 to a word, with the number of bits set up to the end of each word. */
@@ -180,6 +185,7 @@ static inline bool may_be_unaligned(const struct program *program, const struct 
     return program->unaligned && buffer->kind == BUFFER_ARGUMENT;
 }
 
+struct buffer *add_stage(struct program *program);
 struct statement *block_add(struct pool *pool, struct block *block, struct statement model);
 
 /* A variable that no other loop has. It is the constant 0 if the extent is at most 1. */
@@ -244,6 +250,8 @@ bool exprs_contain(struct exprs list, struct expr *part);
 /* The distinct loads in a list, those within addresses included. */
 struct exprs exprs_loads(struct pool *pool, struct exprs list);
 
+/* The offsets that a nest touches, each as the load of what is there. Those of its stores come last. */
+struct exprs nest_accesses(struct pool *pool, const struct nest *nest);
 /* Whether an expression can be evaluated at the places that a mask does not choose: it follows no index. */
 bool is_speculable(struct expr *expr);
 

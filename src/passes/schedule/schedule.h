@@ -14,6 +14,8 @@ void schedule_for_gpu(struct speculation *speculation, struct program *program);
 struct nest normalize_nest(struct speculation *speculation, struct nest nest);
 /* Makes the extent of the innermost loop a constant, if it is a size that the examples have as tiny. */
 struct nest assume_tiny_extent(struct speculation *speculation, struct nest nest);
+/* Replaces loads from known places of constant arrays, such as a list of channels once its loop is written out. */
+struct nest read_constants(const struct speculation *speculation, struct nest nest);
 /* About how many bytes an offset moves for each step of a loop. */
 int64_t loop_stride(const struct speculation *speculation, struct expr *offset, const struct loop *loop);
 void remove_loop(struct pool *pool, struct nest *nest, int at);
@@ -25,9 +27,6 @@ struct nest unroll_tiny_loops(struct nest nest);
  * that square, or 0. */
 int block_transposition(struct speculation *speculation, struct nest *nest);
 
-/* The offsets that a nest touches, each as the load of what is there. Those of its stores come last. */
-struct exprs nest_accesses(struct pool *pool, const struct nest *nest);
-
 /* Takes several steps of each reduction along short rows at once, so that they are loaded together. */
 void block_short_reductions(struct speculation *speculation, struct nest *nest);
 
@@ -36,7 +35,7 @@ void use_tables(struct speculation *speculation, struct nest *nest);
 
 /* prefetch.c */
 /* The nest with hints, within its values, for what its gathers and scatters will touch a few steps on. */
-struct nest prefetch_ahead(const struct speculation *speculation, const struct nest *nest, int lanes);
+struct nest prefetch_ahead(struct speculation *speculation, const struct nest *nest, int lanes);
 
 /* lanes.c */
 /* Whether the innermost loop walks a mask, and can instead compute whole vectors and keep the chosen lanes. */
@@ -54,6 +53,16 @@ struct range {
     struct expr *begin, *end;
 };
 
+/* cuts.c */
+/* Whether an expression can be evaluated before the loop at `depth` is open. */
+bool is_bound(const struct nest *nest, int depth, struct expr *expr);
+/* A comparison whose outcome changes once along a loop: it is `before` up to `place`, and `after` from there on. */
+struct cut {
+    struct expr *part, *place, *before, *after;
+};
+/* Its part is NULL if there is none. */
+struct cut find_cut(const struct nest *nest, int depth);
+
 /* runs.c, for the loop at `depth`, once those outside it are open. */
 /* The test `variable < length` of a branch that each point meets, or NULL. */
 struct expr *find_loaded_length(const struct nest *nest, int depth);
@@ -64,6 +73,9 @@ struct run {
 };
 struct run find_run(const struct nest *nest, int depth, struct range range);
 
+/* An expression as it is where each index is in range and not negative. */
+struct expr *when_in_range(struct expr *expr);
+
 /* Where to end a segment of the innermost loop: after whole vectors, if that is within `limit` and later segments are
  * sure to store over the excess. Short segments then all take the same branches. */
 struct expr *overrun_segment(const struct speculation *speculation, const struct nest *nest, struct range segment,
@@ -72,15 +84,20 @@ struct expr *overrun_segment(const struct speculation *speculation, const struct
 /* The number of steps, or of words, in all of a loop. */
 struct expr *loop_steps(const struct loop *loop);
 
-/* body.c: adds the statements for a nest, with one range for each loop. `lanes` is 0 to have them chosen. */
+/* body.c: adds the statements for a nest, with one range for each loop. `lanes` is 0 to have them chosen; with
+ * a stage, they are for the last loop but one. */
 void build_loops(struct speculation *speculation, struct kernel *kernel, struct block *block, const struct nest *nest,
                  const struct range *ranges, int lanes);
 
 /* stages.c */
 /* How many points of a nest its stage holds. */
 int64_t stage_points(const struct nest *nest);
-/* As build_loops, but all values go to the stage first. `tiles` bound the ranges; NULL stands for a whole loop. */
+/* As build_loops, but all values go to the stage first. `tiles` bound the ranges; NULL stands for a whole loop. `lanes`
+ * is given for a transposition. */
 void build_staged(struct speculation *speculation, struct kernel *kernel, struct block *block, const struct nest *nest,
-                  const struct range *ranges, struct expr *const *tiles);
+                  const struct range *ranges, struct expr *const *tiles, int lanes);
+/* Whether the rows that a large transposition reads compete for a few sets of the caches. A stage lets each be done
+ * whole. */
+bool rows_collide(const struct speculation *speculation, const struct nest *nest);
 
 #endif
