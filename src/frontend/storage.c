@@ -1,6 +1,7 @@
 #include "frontend/storage.h"
 
 #include "frontend/checks.h"
+#include "frontend/concrete.h"
 
 enum { MAX_LINKS = 256 };
 
@@ -126,6 +127,14 @@ static struct assignment only_if(lx_graph *builder, struct expr *condition, stru
     return assignment;
 }
 
+/* A function that may write to a parameter takes no read-only argument. So for one of those, whether a link to it is a
+ * copy is settled now. */
+static bool is_copy_of_read_only(lx_graph *builder, const struct storage *link) {
+    int parameter = link->root->parameter;
+    return parameter >= 0 && !builder->lacks_examples && builder->examples.items[parameter].flags & LX_READ_ONLY &&
+           is_known_on_entry(link->when) && !settle_int(builder, link->when);
+}
+
 /* The assignment happens where `when` holds. Where `certain` does not, NumPy might have made it or not. */
 static void write_storage(lx_graph *builder, struct storage *storage, struct assignment assignment, struct expr *when,
                           struct expr *certain) {
@@ -143,6 +152,10 @@ static void write_storage(lx_graph *builder, struct storage *storage, struct ass
             builder->last_write = storage->node;
             storage->reloaded = ++builder->parameter_writes;
         }
+        return;
+    }
+    if (is_copy_of_read_only(builder, storage)) {
+        storage->writes = ++storage->root->writes;
         return;
     }
     lx_value *parent = storage->parent;

@@ -1,5 +1,6 @@
 """Random programs. Each statement is run by NumPy as it is written, so that the next can fit the shapes."""
 
+import contextlib
 from dataclasses import dataclass
 from random import Random
 
@@ -16,7 +17,7 @@ from arguments import (
     random_shape,
     random_values,
 )
-from oracle import ERRORS, UnspecifiedError, execute
+from oracle import ERRORS, UnspecifiedError, execute, require
 
 MOST_ARGUMENTS = 14
 
@@ -239,6 +240,8 @@ class Writer:
         value = self.operand(shape, self.variables[x].dtype.name)
         if self.chance(0.25):
             value = f"{x if self.large else self.pick(x, x, *self.pool)}[{index}] {self.pick('+', '-')} {value}"
+        with contextlib.suppress(*ERRORS):
+            require(self.value_of(value).ndim <= len(shape))
         value = f"castable(copied({value}), {x}.dtype)"
         if not is_masked and self.chance(0.05):
             return f"{x}[{index}] = np.asarray({value})[None]"

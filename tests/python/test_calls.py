@@ -13,7 +13,7 @@ import lazix
 import ml_dtypes
 import numpy as np
 import pytest
-from checks import agree, ramp
+from checks import agree, assert_same, ramp
 
 
 def put(x, i, v):
@@ -78,6 +78,21 @@ def test_memory_maps_and_other_byte_orders(tmp_path):
 def test_other_arrays_are_refused(x):
     with pytest.raises(lazix.UnsupportedError, match="x is a"):
         lazix.jit(gather)(x, 0)
+
+
+def test_a_reshape_that_copies_a_read_only_array_can_be_written():
+    @lazix.jit
+    def function(x):
+        flat = x.reshape(-1)
+        pairs = flat.reshape(-1, 2)
+        flat[1] = 99
+        return pairs
+
+    x = ramp(4, 6)
+    x.flags.writeable = False
+    assert_same(function(x.T), function.__wrapped__(x.T))
+    with pytest.raises(ValueError, match="read-only"):
+        function(x)
 
 
 def test_an_index_error_names_the_place():
