@@ -165,7 +165,11 @@ static bool add_cost(struct expr *part, void *closure) {
 
 int64_t point_cost(struct pool *pool, const struct nest *nest) {
     int64_t cost = 0;
-    exprs_visit(pool, nest_exprs(pool, nest), add_cost, &cost);
+    struct exprs exprs = nest_exprs(pool, nest);
+    for (int i = 0; i < nest->loops.count; i++) /* what depends on a segment alone is loaded once for it */
+        if (nest->loops.items[i].walk == WALK_SEGMENTS && !is_constant(nest->loops.items[i].companion))
+            exprs = exprs_replace(exprs, nest->loops.items[i].companion, expr_int(pool, 0));
+    exprs_visit(pool, exprs, add_cost, &cost);
     for (int i = 0; i < nest->stores.count; i++)
         cost += types[nest->stores.items[i].value->type].size;
     if (nest->loops.count) {
