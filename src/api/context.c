@@ -65,6 +65,7 @@ static lx_status set_option(struct options *options, const char *option, const c
         const char *cpu = strcmp(value, "native") != 0 ? value : "";
         if (*cpu && attempt(check_target, &(struct target){.cpu = cpu}))
             return LX_VALUE_ERROR;
+        /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): it takes the array for a null pointer */
         strncpy(options->cpu, cpu, CPU_NAME_SIZE - 1);
         return LX_OK;
     }
