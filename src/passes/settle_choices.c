@@ -9,6 +9,9 @@ struct settling {
 
 static struct node *settle(struct rebuild *rebuild, const struct node *old, struct node model) {
     const struct settling *settling = rebuild->closure;
+    /* Every write went to a copy, so the argument may be read-only. */
+    if (old->kind == NODE_UPDATE && old->operands[0]->kind == NODE_CHOOSE && model.operands[0]->kind == NODE_PARAMETER)
+        return NULL;
     if (old->kind != NODE_CHOOSE)
         return graph_adopt(rebuild->to, model);
     if (is_known_on_entry(model.expr)) {

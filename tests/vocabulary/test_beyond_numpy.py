@@ -23,6 +23,18 @@ def test_drop_skips_a_single_index(kind):
     assert x.tolist() == [[0, 0], [1, 1]]
 
 
+def test_writing_to_the_copy_that_ravel_makes_needs_no_writable_argument():
+    @lazix.jit
+    def bump(a):
+        flat = a.ravel()
+        flat += 1
+        return flat
+
+    assert bump(np.broadcast_to(np.zeros(1), 4)).tolist() == [1] * 4
+    with pytest.raises(ValueError, match="read-only"):
+        bump(np.broadcast_to(np.zeros(4), 4))
+
+
 def test_check_and_erf(tmp_path):
     (tmp_path / "f.lx").write_text(
         "import lazix\ndef f(x):\n    lazix.check(x < 3, 'too {big}')\n    return lazix.erf(x)\n"
