@@ -34,6 +34,18 @@ bool is_speculable(struct expr *expr) {
     return !found;
 }
 
+static bool find_division(struct expr *part, void *closure) {
+    struct expr **variable = closure;
+    if (*variable && (part->op == OP_QUOTIENT || part->op == OP_REMAINDER) && part->operands[0] == *variable)
+        *variable = NULL;
+    return part->uses & USES_DIVISION;
+}
+
+bool takes_apart(struct expr *expr, struct expr *variable) {
+    expr_visit(expr, find_division, (void *)&variable);
+    return !variable;
+}
+
 int access_step(struct expr *offset, struct expr *variable, lx_type type) {
     struct expr *slope = expr_slope(offset, variable);
     int size = types[type].size;

@@ -255,6 +255,9 @@ struct exprs nest_accesses(struct pool *pool, const struct nest *nest);
 /* Whether an expression can be evaluated at the places that a mask does not choose: it follows no index. */
 bool is_speculable(struct expr *expr);
 
+/* Whether an expression divides a variable into coordinates. */
+bool takes_apart(struct expr *expr, struct expr *variable);
+
 /* Wide loads and shuffles serve accesses that are at most this many elements apart. */
 enum { LARGEST_STEP = 8 };
 

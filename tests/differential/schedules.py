@@ -176,6 +176,10 @@ PROGRAMS = {
     "zip": (zip_columns, lambda d: [d.values(d.rows, d.columns), d.values(d.rows, d.columns)]),
     "windows": (windows, lambda d: [d.values(300, d.tiny), d.indices(260, d.rows)]),
     "channels": (lambda x: x[:, [1, -1, 0]] + x[:, :4].max(1, keepdims=True), lambda d: [d.values(d.long, d.tiny)]),
+    "select from a crop": (
+        lambda x, n: x[:, 1:][np.arange(x.shape[1] - 1) < n[:, None]],
+        lambda d: [d.values(d.rows, 90), d.values(d.rows)],
+    ),
     "positions": (lambda m: m.nonzero(), lambda d: [d.mask(d.rows, d.columns)]),
     "masked sum": (sum_after_write, lambda d: [d.values(d.long, dtype=d.exact)]),
     "masked fill": (fill, lambda d: [d.values(d.long), d.mask(d.long), d.values(d.long)]),

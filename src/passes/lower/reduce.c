@@ -40,21 +40,13 @@ struct motion {
     bool divides; /* the variable is taken apart into coordinates */
 };
 
-static bool find_division(struct expr *part, void *closure) {
-    struct expr **variable = closure;
-    if (*variable && (part->op == OP_QUOTIENT || part->op == OP_REMAINDER) && part->operands[0] == *variable)
-        *variable = NULL;
-    return part->uses & USES_DIVISION;
-}
-
 static struct motion motion_of(struct expr *value, struct expr *variable) {
     struct motion motion = {true, false};
     struct exprs loads = exprs_loads(value->pool, (struct exprs){1, &value});
     for (int i = 0; i < loads.count && !is_constant(variable); i++) {
-        struct expr *offset = loads.items[i]->operands[0], *whole = variable;
+        struct expr *offset = loads.items[i]->operands[0];
         motion.steps &= !expr_contains(offset, variable) || access_step(offset, variable, loads.items[i]->type);
-        expr_visit(offset, find_division, (void *)&whole);
-        motion.divides |= !whole;
+        motion.divides |= takes_apart(offset, variable);
     }
     return motion;
 }

@@ -1,9 +1,22 @@
 /* Masks and segments. A loop over either walks it, so that its positions need not be stored. */
 #include "passes/lower/lowering.h"
 
-enum { WORD_BITS = 64 };
+enum { WORD_BITS = 64, COPIED_MASK = 2048 };
+
+/* Words run across rows. Loops over the rows themselves need no division, and so are faster even with a copy. */
+static void copy_if_divided(struct lowering *lowering, struct node *mask) {
+    struct expr *size = mask->shape.items[0], *place = fresh_variable(size);
+    if (lowering->speculation->plan->device != LX_CPU || estimate(lowering->speculation, size) < COPIED_MASK ||
+        is_constant(place))
+        return;
+    struct draft trial = draft_create(lowering);
+    trial.trusting = true;
+    if (takes_apart(element(&trial, mask, single(place)), place))
+        snapshot(lowering, mask, "a mask whose rows do not follow each other in memory");
+}
 
 static struct buffer *pack_mask(struct lowering *lowering, struct node *mask, struct exprs words) {
+    copy_if_divided(lowering, mask);
     struct buffer *buffer =
         allocate(lowering, LX_U64, words, "a mask as bits, since the size of a selection is needed");
     struct draft draft = draft_create(lowering);

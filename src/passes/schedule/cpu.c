@@ -34,7 +34,11 @@ struct tiling {
 static struct tiling choose_tiles(struct speculation *speculation, const struct nest *nest, struct expr *work,
                                   bool transposes) {
     struct pool *pool = work->pool;
-    struct expr *one = expr_int(pool, 1), *enough = speculation->plan->force_threads ? one : expr_int(pool, UNIT_WORK);
+    bool searches = false; /* for the segments at a unit's two ends */
+    for (int at = 0; at < nest->loops.count; at++)
+        searches |= nest->loops.items[at].walk == WALK_SEGMENTS;
+    struct expr *one = expr_int(pool, 1);
+    struct expr *enough = speculation->plan->force_threads ? one : expr_int(pool, searches ? 4 * UNIT_WORK : UNIT_WORK);
     struct tiling tiling = {NEW(pool->arena, struct expr *, nest->loops.count), one};
     for (int at = nest->loops.count - 1, cut = 0; at >= 0; at--) {
         const struct loop *loop = &nest->loops.items[at];

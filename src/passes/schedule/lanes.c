@@ -158,8 +158,6 @@ static bool add_cost(struct expr *part, void *closure) {
         *cost += IRREGULAR_BYTES;
     if (part->op == OP_REDUCE && part->operands[REDUCE_STEP]->op == OP_SELECT)
         *cost += 8 * IRREGULAR_BYTES; /* a search */
-    if (part->op == OP_LOAD && part->uses & USES_VARIABLE)
-        *cost += types[part->type].size;
     return true;
 }
 
@@ -170,6 +168,13 @@ int64_t point_cost(struct pool *pool, const struct nest *nest) {
         if (nest->loops.items[i].walk == WALK_SEGMENTS && !is_constant(nest->loops.items[i].companion))
             exprs = exprs_replace(exprs, nest->loops.items[i].companion, expr_int(pool, 0));
     exprs_visit(pool, exprs, add_cost, &cost);
+    struct exprs loads = exprs_loads(pool, nest_exprs(pool, nest));
+    struct expr *innermost = nest->loops.count ? nest->loops.items[nest->loops.count - 1].variable : NULL;
+    /* Where the innermost loop moves along rows, the index of a row is loaded once for all of it. */
+    bool rows = nest->loops.count > 1 && exprs_contain(loads, innermost);
+    for (int i = 0; i < loads.count; i++)
+        if (rows ? expr_contains(loads.items[i], innermost) : loads.items[i]->uses & USES_VARIABLE)
+            cost += types[loads.items[i]->type].size;
     for (int i = 0; i < nest->stores.count; i++)
         cost += types[nest->stores.items[i].value->type].size;
     if (nest->loops.count) {
