@@ -27,6 +27,12 @@ struct statement *emit(struct lowering *lowering, struct statement model) {
     return block_add(lowering->pool, lowering->block, model);
 }
 
+/* A text with the place of the node being lowered before it. */
+static const char *located(const struct lowering *lowering, const char *text) {
+    const struct node *node = lowering->node;
+    return node->file ? arena_format(lowering->arena, "%s:%d: %s", node->file, node->line, text) : text;
+}
+
 struct buffer *add_buffer(struct lowering *lowering, enum buffer_kind kind, lx_type type, struct exprs shape) {
     struct buffer *buffer = NEW(lowering->arena, struct buffer, 1);
     *buffer = (struct buffer){kind, lowering->program->buffers.count, type, shape, .result = -1};
@@ -43,11 +49,6 @@ struct buffer *allocate(struct lowering *lowering, lx_type type, struct exprs sh
     buffer->reason = reason ? located(lowering, reason) : NULL;
     emit(lowering, (struct statement){STATEMENT_ALLOCATE, .buffer = buffer});
     return buffer;
-}
-
-const char *located(const struct lowering *lowering, const char *text) {
-    const struct node *node = lowering->node;
-    return node->file ? arena_format(lowering->arena, "%s:%d: %s", node->file, node->line, text) : text;
 }
 
 struct draft draft_create(struct lowering *lowering) {

@@ -81,8 +81,6 @@ struct buffer *add_buffer(struct lowering *lowering, enum buffer_kind kind, lx_t
 struct buffer *allocate(struct lowering *lowering, lx_type type, struct exprs shape, const char *reason);
 /* Defines the symbols that an expression mentions, if that has not been done. */
 void define_values(struct lowering *lowering, struct expr *expr);
-/* A text with the place of the node being lowered before it. */
-const char *located(const struct lowering *lowering, const char *text);
 struct draft draft_create(struct lowering *lowering);
 /* Adds a loop for each axis, and returns their variables. */
 struct exprs draft_loops(struct draft *draft, struct exprs shape);

@@ -13,7 +13,8 @@ enum {
     FEW_UNITS = 4,
 };
 
-struct expr *loop_steps(const struct loop *loop) {
+/* The number of steps, or of words, in all of a loop. */
+static struct expr *loop_steps(const struct loop *loop) {
     return loop->walk == WALK_MASK ? loop->mask.words->shape.items[0] : extent_of(loop->variable);
 }
 

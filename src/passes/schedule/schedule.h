@@ -81,9 +81,6 @@ struct expr *when_in_range(struct expr *expr);
 struct expr *overrun_segment(const struct speculation *speculation, const struct nest *nest, struct range segment,
                              struct expr *limit);
 
-/* The number of steps, or of words, in all of a loop. */
-struct expr *loop_steps(const struct loop *loop);
-
 /* body.c: adds the statements for a nest, with one range for each loop. `lanes` is 0 to have them chosen; with
  * a stage, they are for the last loop but one. */
 void build_loops(struct speculation *speculation, struct kernel *kernel, struct block *block, const struct nest *nest,
