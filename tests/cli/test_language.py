@@ -25,6 +25,7 @@ TOO_LARGE = {
     "operators": ("1" + " + 1" * 100_000, "nest more than"),
     "list": ("[0] * 10**12", "steps"),
     "loop": ("[0 for i in range(10**4) for j in range(10**4)]", "steps"),
+    "operands": ("np.stack([np.zeros(2)] * 10**6)", "steps"),
     "integer": ("9**9**9", "128 bits"),
 }
 

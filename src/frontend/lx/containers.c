@@ -59,9 +59,15 @@ static int item_position(struct evaluator *evaluator, const struct object *seque
 
 /* The position of a key among a dict's entries. An absent key, if it may be, has the position after the last. */
 static int key_position(struct evaluator *evaluator, const struct object *dict, struct object *key, bool required) {
-    for (int i = 0; i < dict->items.count; i++)
-        if (object_truth(evaluator, object_equal(evaluator, dict->items.items[i]->items.items[0], key)))
+    enum { KEYS_PER_STEP = 64 };
+    evaluator_spend(evaluator, dict->items.count / KEYS_PER_STEP);
+    for (int i = 0; i < dict->items.count; i++) {
+        struct object *other = dict->items.items[i]->items.items[0];
+        if (object_is_integer(key) && object_is_integer(other)
+                ? key->integer == other->integer
+                : object_truth(evaluator, object_equal(evaluator, other, key)))
             return i;
+    }
     if (required)
         EVALUATOR_FAIL(evaluator, LX_INDEX_ERROR, "the dict does not have this key");
     return dict->items.count;

@@ -1,7 +1,7 @@
 #include "frontend/lx/evaluator.h"
 #include "ir/type.h"
 
-enum { STEPS_PER_WORD = 16, LONGEST_QUOTE = 80 };
+enum { STEPS_PER_WORD = 8, STEPS_PER_ARRAY = 12, LONGEST_QUOTE = 80 };
 
 struct object *object_create(struct evaluator *evaluator, struct object model) {
     return arena_copy(evaluator->arena, &model, sizeof model);
@@ -157,7 +157,7 @@ lx_value *object_to_value(struct evaluator *evaluator, const struct object *obje
         lx_value **bounds = to_values(evaluator, object->items);
         return lx_slice(graph, bounds[0], bounds[1], bounds[2]);
     }
-    case OBJECT_VALUE: return object->value;
+    case OBJECT_VALUE: evaluator_spend(evaluator, object_is_array(object) ? STEPS_PER_ARRAY : 0); return object->value;
     case OBJECT_WORD: return word_value(evaluator, object->text);
     default:
         EVALUATOR_FAIL(evaluator, LX_TYPE_ERROR, "a %s cannot stand for an array or a number",
