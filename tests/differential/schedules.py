@@ -175,6 +175,20 @@ PROGRAMS = {
     "neighbouring assignments": (corners, lambda d: [d.values(d.long, d.tiny)]),
     "zip": (zip_columns, lambda d: [d.values(d.rows, d.columns), d.values(d.rows, d.columns)]),
     "windows": (windows, lambda d: [d.values(300, d.tiny), d.indices(260, d.rows)]),
+    "overlapping windows": (
+        lambda x, i, v: np.add.at(x, i[:, None] + np.arange(v.shape[1]), v),
+        lambda d: [d.values(600, dtype=d.exact), d.indices(300, d.rows), d.values(d.rows, d.columns, dtype=d.exact)],
+    ),
+    "overwritten windows": (
+        lambda x, v: put(x, 3 * np.arange(len(v))[:, None] + np.arange(v.shape[1]), v),
+        lambda d: [d.values(1100), d.values(d.rows, d.columns)],
+    ),
+    "long segments": (
+        lambda x, i: np.maximum.reduceat(x, i),
+        lambda d: [d.values(3000, d.columns), np.array([0, 1500, 1400, 2999])],
+    ),
+    "gather and transpose": (lambda x, i: x[i].T.copy(), lambda d: [d.values(300, d.columns), d.indices(300, d.rows)]),
+    "padded pixels": (lambda x: np.pad(x, ((9, 2), (0, 0)), "edge"), lambda d: [d.values(d.long, d.tiny)]),
     "channels": (lambda x: x[:, [1, -1, 0]] + x[:, :4].max(1, keepdims=True), lambda d: [d.values(d.long, d.tiny)]),
     "select from a crop": (
         lambda x, n: x[:, 1:][np.arange(x.shape[1] - 1) < n[:, None]],

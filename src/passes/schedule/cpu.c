@@ -48,9 +48,11 @@ static struct tiling choose_tiles(struct speculation *speculation, const struct 
         work = loop->walk == WALK_MASK ? expr_scale(work, 32) : work;
         if (!loop->ordered && !(is_constant(steps) && steps->value <= LARGEST_STEP && (!full || innermost))) {
             tile = full && cut >= 2 ? one : at_least_one(expr_quotient(enough, work));
-            if (innermost && loop->walk != WALK_MASK && !speculation->plan->force_threads &&
-                estimate(speculation, work) < UNIT_WORK / 8)
-                tile = expr_scale(ceiling(tile, expr_int(pool, TILE_ALIGNMENT)), TILE_ALIGNMENT);
+            if (innermost && loop->walk != WALK_MASK) {
+                int multiple = estimate(speculation, work) < UNIT_WORK / 8 ? TILE_ALIGNMENT
+                                                                           : choose_lanes(speculation, nest, loop);
+                tile = expr_scale(ceiling(tile, expr_int(pool, multiple)), multiple);
+            }
             if (innermost && speculation->plan->force_threads)
                 tile = expr_int(pool, loop->walk == WALK_MASK ? 1 : 19);
             else if (innermost && transposes)
@@ -110,6 +112,10 @@ static bool owner_pays(struct speculation *speculation, const struct nest *nest)
         return true;
     const struct buffer *target = nest->stores.items[0].buffer;
     const struct loop *innermost = &nest->loops.items[nest->loops.count - 1];
+    /* Vectors on one thread beat a test of each element on several. */
+    if (expr_contains(nest->owner, innermost->variable) &&
+        walks_a_run(speculation->graph->pool, nest, innermost->variable, true))
+        return false;
     if (!innermost->ordered && estimate(speculation, extent_of(innermost->variable)) * types[target->type].size >= 128)
         return true;
     return !stays_below(speculation, buffer_bytes(speculation->graph->pool, target), CACHED_TARGET);

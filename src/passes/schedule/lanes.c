@@ -83,9 +83,21 @@ bool is_repeatable(struct pool *pool, const struct nest *nest) {
     return true;
 }
 
+bool walks_a_run(struct pool *pool, const struct nest *nest, struct expr *variable, bool if_in_range) {
+    if (nest->stores.count != 1 || nest->pinned)
+        return false;
+    struct expr *target = store_target(nest->stores.items[0]);
+    struct exprs loads = exprs_loads(pool, nest_exprs(pool, nest));
+    for (int i = 0; i < loads.count; i++)
+        if (loads.items[i]->value == target->value && loads.items[i] != target)
+            return false;
+    return access_step(if_in_range ? when_in_range(target->operands[0]) : target->operands[0], variable,
+                       target->type) == 1;
+}
+
 bool can_vectorize(struct pool *pool, const struct nest *nest, const struct loop *loop) {
-    return (!loop->ordered || loop->reads_ahead) && loop->walk != WALK_MASK &&
-           !survey_loop(pool, nest, loop->variable).branches;
+    return (!loop->ordered || loop->reads_ahead || walks_a_run(pool, nest, loop->variable, false)) &&
+           loop->walk != WALK_MASK && !survey_loop(pool, nest, loop->variable).branches;
 }
 
 int choose_lanes(const struct speculation *speculation, const struct nest *nest, const struct loop *loop) {

@@ -62,7 +62,8 @@ static bool find_stepping_index(struct expr *part, void *closure) {
 
 struct run find_run(const struct nest *nest, int depth, struct range range) {
     const struct loop *loop = &nest->loops.items[depth];
-    if (depth < nest->loops.count - 1 || loop->ordered || extent_of(loop->variable)->high <= LARGEST_STEP)
+    if (depth < nest->loops.count - 1 || extent_of(loop->variable)->high <= LARGEST_STEP ||
+        (loop->ordered && !walks_a_run(loop->variable->pool, nest, loop->variable, true)))
         return (struct run){0};
     struct search search = search_nest(nest, depth, find_stepping_index);
     if (!search.found)

@@ -42,6 +42,8 @@ struct nest prefetch_ahead(struct speculation *speculation, const struct nest *n
 bool can_compress(const struct speculation *speculation, const struct nest *nest);
 /* Whether running a point of the nest twice does no harm. */
 bool is_repeatable(struct pool *pool, const struct nest *nest);
+/* Whether the steps of a variable update one element after another, so that they need no order among themselves. */
+bool walks_a_run(struct pool *pool, const struct nest *nest, struct expr *variable, bool if_in_range);
 bool can_vectorize(struct pool *pool, const struct nest *nest, const struct loop *loop);
 /* How many steps of the innermost loop to take at once: 1 where vectors would not be right, or not pay. */
 int choose_lanes(const struct speculation *speculation, const struct nest *nest, const struct loop *loop);

@@ -49,7 +49,9 @@ static bool is_short_row(struct pool *pool, const struct nest *nest) {
         if (expr_contains(all.items[i], variable) && step_of(all.items[i], variable) != 1)
             return false;
         struct expr *usual = when_in_range(all.items[i]); /* a window at a loaded start becomes a run */
-        scattered |= expr_contains(usual, outer->variable) && !step_of(usual, outer->variable);
+        struct expr *offset = usual->operands[0];
+        bool is_cut = !expr_slope(offset, outer->variable) && !(offset->uses & (USES_LOAD | USES_DIVISION));
+        scattered |= expr_contains(usual, outer->variable) && !step_of(usual, outer->variable) && !is_cut;
     }
     exprs_visit(pool, nest_exprs(pool, nest), find_branch, (void *)&unbranched);
     return scattered && unbranched;
@@ -86,8 +88,9 @@ static struct expr *find_transposed_load(struct pool *pool, const struct nest *n
     struct expr *innermost = nest->loops.items[nest->loops.count - 1].variable;
     struct exprs loads = exprs_loads(pool, nest_exprs(pool, nest));
     for (int i = 0; i < loads.count; i++) {
-        struct expr *slope = expr_slope(loads.items[i]->operands[0], innermost);
-        if (!slope || is_value(slope, 0) || step_of(loads.items[i], innermost))
+        struct expr *offset = loads.items[i]->operands[0];
+        bool far = expr_slope(offset, innermost) || offset->uses & USES_LOAD;
+        if (!far || !expr_contains(offset, innermost) || step_of(loads.items[i], innermost))
             continue;
         for (*across = nest->loops.count - 2; *across >= 0; --*across)
             if (can_write_out(nest, &nest->loops.items[*across]) &&
