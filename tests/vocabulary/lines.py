@@ -218,6 +218,7 @@ np.uint8(k), np.uint16(k), np.uint32([k, 1]), np.uint64(huge), np.uintp(k), np.u
 np.float16(f), np.float32(k), np.float64(v), np.half(s), np.single(big), np.double(huge), v.dtype.type(k), np.zeros(k, np.dtype("u2"))
 v.astype(ml_dtypes.bfloat16), v.astype(ml_dtypes.float8_e4m3fn), v.astype(ml_dtypes.float8_e5m2), v + float(ml_dtypes.finfo(ml_dtypes.bfloat16).eps)
 np.uint8(n)
+np.nanmean(x, where=y)
 p[0] = np.int64(big)
 p[:] = np.float32(big)
 p.fill(np.float64(np.nan) * f)

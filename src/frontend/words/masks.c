@@ -112,10 +112,8 @@ static lx_value *copyto(const struct call *call) {
     require_cast(call->builder, source->kind == LX_KIND_NUMBER ? common_type(VALUES(array, source)) : source->type,
                  array->type, as_casting(call->at[2]));
     source = fit_value(source, array->type, array->shape);
-    if (mask) {
-        require_cast(call->builder, as_array(mask)->type, LX_BOOL, CASTING_SAFE);
-        source = apply_where(WORD("np.broadcast_to", mask, make_shape(call->builder, array->shape)), source, array);
-    }
+    if (mask)
+        source = apply_where(where_mask(mask, array->shape), source, array);
     store_whole(array, source);
     return NULL;
 }

@@ -37,6 +37,12 @@ static inline int axis_or_flatten(const struct call *call, lx_value **array) {
     return is_none(axis) ? 0 : as_axis(axis, rank_of(*array));
 }
 
+/* A `where` argument, which must hold bools, broadcast to a shape. */
+static inline lx_value *where_mask(lx_value *where, struct exprs shape) {
+    require_cast(where->builder, as_array(where)->type, LX_BOOL, CASTING_SAFE);
+    return WORD("np.broadcast_to", where, make_shape(where->builder, shape));
+}
+
 static inline struct expr *size_along(const lx_value *array, int axis) {
     return array->shape.items[axis];
 }

@@ -30,7 +30,7 @@ static struct sample sample_of(const struct call *call, bool skips_nans) {
     struct sample sample = {.axes = as_axes(named(call, "axis"), rank_of(array))};
     sample.type = as_dtype(named(call, "dtype"), is_inexact(array->type) ? array->type : LX_F64);
     sample.array = as_type(array, is_narrow_float(sample.type) ? LX_F32 : sample.type);
-    sample.counted = where ? WORD("np.broadcast_to", where, make_shape(builder, array->shape)) : NULL;
+    sample.counted = where ? where_mask(where, array->shape) : NULL;
     if (skips_nans) {
         lx_value *numbers = apply_unary(OP_NOT, nan_mask(array));
         sample.counted = where ? apply_binary(OP_AND, numbers, sample.counted) : numbers;

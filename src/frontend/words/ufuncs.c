@@ -107,11 +107,8 @@ static lx_value *reduce(const struct call *call) {
                      where ? expr_bool(call->builder->pool, false) : is_positive(reduced_count(array, axes)),
                      LX_VALUE_ERROR, "%s reduction operation %s which has no identity",
                      where ? "'where' needs 'initial' in" : "zero-size array to", ufunc_name(call->variant));
-    if (where) {
-        require_cast(call->builder, as_array(where)->type, LX_BOOL, CASTING_SAFE);
-        array = apply_where(WORD("np.broadcast_to", where, make_shape(call->builder, array->shape)), array,
-                            identity ? identity : initial);
-    }
+    if (where)
+        array = apply_where(where_mask(where, array->shape), array, identity ? identity : initial);
     lx_value *result = reduce_axes(op, array, axes);
     result = initial ? apply_binary(op, initial, result) : result;
     return reduction_result(result, axes, named(call, "keepdims"));
