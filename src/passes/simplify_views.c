@@ -10,12 +10,27 @@ static struct node *through_view(struct graph *graph, struct table *overwritten,
     return source->operands[0];
 }
 
+/* A piece may have no elements outside its part, so nothing but a piecewise node may be left using one. */
+static struct node *through_pieces(struct graph *graph, struct table *overwritten, struct node *source,
+                                   struct exprs *map) {
+    struct node *piece = source;
+    struct exprs inner = *map;
+    for (struct expr *first; piece->kind == NODE_PIECEWISE && is_constant(first = expr_at(piece->expr, inner));) {
+        struct node *chosen = piece->operands[!first->value];
+        piece = through_view(graph, overwritten, chosen, &inner);
+        if (piece != chosen || !(is_view(piece) || piece->kind == NODE_PIECEWISE)) {
+            source = piece;
+            *map = inner;
+        }
+    }
+    return source;
+}
+
 static struct node *simplify_view(struct graph *graph, struct table *overwritten, struct node model) {
     struct node *source = model.operands[0];
     struct exprs map = view_map(graph, &model);
     source = through_view(graph, overwritten, source, &map);
-    for (struct expr *first; source->kind == NODE_PIECEWISE && is_constant(first = expr_at(source->expr, map));)
-        source = through_view(graph, overwritten, source->operands[!first->value], &map);
+    source = through_pieces(graph, overwritten, source, &map);
     if (is_identity(graph->pool, model.shape, map, source->shape))
         return source;
     if (source->kind == NODE_INDEX)

@@ -16,7 +16,9 @@ static lx_value *argwhere(const struct call *call) {
     if (rank_of(array) == 0)
         return zeros(call->builder, SHAPE(call->builder, expr_cast(truth_of(array), LX_I64), fixed(call->builder, 0)),
                      LX_I64);
-    return WORD("np.stack", nonzero(call), make_int(call->builder, 1));
+    lx_value *positions = WORD("np.stack", nonzero(call), make_int(call->builder, 1));
+    positions->storage->c_order = expr_bool(call->builder->pool, rank_of(array) == 1); /* NumPy's is a transpose */
+    return positions;
 }
 
 static lx_value *count_nonzero(const struct call *call) {

@@ -159,3 +159,26 @@ struct expr *element(struct draft *draft, struct node *node, struct exprs coordi
         *slot = buffer ? load(draft, buffer, coordinates) : computed_element(draft, node, coordinates);
     return *slot;
 }
+
+struct expr *piece_element(struct draft *draft, struct node *node, struct exprs coordinates) {
+    static const int64_t zeros[2];
+    struct lowering *lowering = draft->lowering;
+    if (state_of(lowering, node)->buffer || !(is_view(node) || node->kind == NODE_PIECEWISE))
+        return element(draft, node, coordinates);
+    struct expr *condition = expr_bool(lowering->pool, true), *first, *second;
+    draft->conditional++;
+    if (is_view(node)) {
+        struct exprs at = map_at(lowering->pool, view_map(lowering->graph, node), coordinates);
+        for (int axis = 0; axis < at.count; axis++)
+            condition = expr_and(condition, expr_and(expr_less_equal(expr_int(lowering->pool, 0), at.items[axis]),
+                                                     expr_less(at.items[axis], node->operands[0]->shape.items[axis])));
+        first = element(draft, node->operands[0], at);
+        second = constant_at(lowering->pool, node->type, zeros, 0);
+    } else {
+        condition = expr_at(node->expr, coordinates);
+        first = piece_element(draft, node->operands[0], coordinates);
+        second = piece_element(draft, node->operands[1], coordinates);
+    }
+    draft->conditional--;
+    return expr_if(condition, first, second);
+}

@@ -97,6 +97,8 @@ void release_buffers(struct lowering *lowering);
 
 /* element.c */
 struct expr *element(struct draft *draft, struct node *node, struct exprs coordinates);
+/* An operand of a piecewise node may reach past its source where it is not chosen. There, this gives zero. */
+struct expr *piece_element(struct draft *draft, struct node *node, struct exprs coordinates);
 struct exprs broadcast_coordinates(struct pool *pool, const struct node *node, struct exprs shape,
                                    struct exprs coordinates);
 

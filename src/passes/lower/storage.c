@@ -1,13 +1,22 @@
 /* Putting lazy nodes into memory: on demand, and before a write would change what they read. */
 #include "passes/lower/lowering.h"
 
+static bool is_piece(const struct lowering *lowering, const struct node *node) {
+    const struct state *state = state_of(lowering, node);
+    for (int i = 0; i < state->users.count; i++)
+        if (state->users.items[i]->kind == NODE_PIECEWISE)
+            return true;
+    return false;
+}
+
 struct buffer *copy_of(struct lowering *lowering, struct node *node, const char *reason) {
     struct buffer *buffer = allocate(lowering, node->type, node->shape, reason);
     if (node->kind == NODE_EMPTY)
         return buffer;
     struct draft draft = draft_create(lowering);
     struct exprs coordinates = draft_loops(&draft, node->shape);
-    draft_store(&draft, buffer, coordinates, element(&draft, node, coordinates));
+    draft_store(&draft, buffer, coordinates,
+                (is_piece(lowering, node) ? piece_element : element)(&draft, node, coordinates));
     draft_launch(&draft, arena_format(lowering->arena, "computes %s", reason));
     return buffer;
 }
