@@ -11,7 +11,8 @@ static lx_status enter_for(const lx_array *array, const lx_host *host, struct se
     struct invocation invocation;
     const lx_host plain = {.stream = host ? host->stream : NULL};
     *session = (struct session){0};
-    lx_status status = invocation_begin(&invocation, &(struct signature){"r", 1, 0, LX_CUDA}, array, NULL, &plain);
+    static const struct signature signature = {"r", 1, 0, LX_CUDA};
+    lx_status status = invocation_begin(&invocation, &signature, array, NULL, &plain);
     return status ? status : invocation_enter_gpu(&invocation, session);
 }
 

@@ -47,7 +47,7 @@ static struct plan plan_for(struct dump *dump, struct target target) {
     lx_status status = invocation_begin(&invocation, &signature, dump->arguments, NULL, NULL);
     if (status || (status = check_examples(function, dump->arguments)))
         fail(status, "%s", thread_message());
-    struct plan plan = function_plan(function, invocation.call.overlapping ? VERSION_OVERLAPPING : VERSION_SPECIAL,
+    struct plan plan = function_plan(function, invocation.overlapping ? VERSION_OVERLAPPING : VERSION_SPECIAL,
                                      dump->arguments, target);
     plan.device = invocation.device;
     return plan;

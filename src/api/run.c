@@ -94,7 +94,7 @@ __attribute__((noinline)) static lx_status run_or_compile(lx_function *function,
     const lx_array *arguments = invocation->call.arguments;
     enum version_kind kind = VERSION_OVERLAPPING;
     for (bool added = false;;) {
-        if (!added && !invocation->call.overlapping)
+        if (!added && !invocation->overlapping)
             kind = has_room_for_special(function, invocation) ? VERSION_SPECIAL : VERSION_GENERAL;
         lx_status status = kind == VERSION_SPECIAL ? LX_MISMATCH : try_versions(function, kind, invocation);
         if (is_settled(invocation, status) || (status = check_examples(function, arguments)))
@@ -131,11 +131,14 @@ lx_status lx_run(lx_context *context, lx_function *function, const lx_array *arg
         return run_precompiled(function->precompiled, arguments, results, host);
     struct invocation invocation;
     int versions_seen = function->version_count;
-    lx_status status = invocation_begin(&invocation, &function->signature, arguments, results, host);
-    if (!status && invocation.device != LX_CPU)
-        return run_on_gpu(function, &invocation, versions_seen, NULL);
-    if (status || is_settled(&invocation, status = try_versions(function, VERSION_SPECIAL, &invocation)))
+    lx_status status = invocation_open(&invocation, &function->signature, arguments, results, host);
+    if (status ||
+        (invocation.device == LX_CPU &&
+         is_settled(&invocation, status = try_versions(function, VERSION_SPECIAL, &invocation))) ||
+        (status = invocation_check(&invocation)))
         return status;
+    if (invocation.device != LX_CPU)
+        return run_on_gpu(function, &invocation, versions_seen, NULL);
     return run_or_compile(function, &invocation, versions_seen);
 }
 

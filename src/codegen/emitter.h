@@ -246,7 +246,13 @@ void emit_kernel_block(struct emitter *emitter, const void *closure);
 /* The kernel's function, which is emitted the first time. */
 const struct emitted_kernel *emit_kernel(struct module *module, const struct kernel *kernel);
 
+/* screen.c: these may be true when they need not be, but never false. */
+LLVMValueRef may_be_invalid(struct emitter *emitter, struct exprs ranks);
+/* For arguments that each fill so many bytes from their address on. */
+LLVMValueRef may_overlap(struct emitter *emitter, const char *written, struct exprs bytes);
+
 /* entry.c */
+LLVMValueRef argument_field(struct emitter *emitter, LLVMTypeRef type, int number, size_t offset);
 LLVMValueRef emit_entry(struct module *module, const char *name);
 
 #endif

@@ -18,7 +18,7 @@ static LLVMValueRef field(struct emitter *emitter, LLVMTypeRef type, LLVMValueRe
     return read_memory(emitter, type, displace(emitter, base, word(emitter, (int64_t)offset)));
 }
 
-static LLVMValueRef argument_field(struct emitter *emitter, LLVMTypeRef type, int number, size_t offset) {
+LLVMValueRef argument_field(struct emitter *emitter, LLVMTypeRef type, int number, size_t offset) {
     const struct host *host = emitter->closure;
     return field(emitter, type, host->arguments, (size_t)number * sizeof(lx_array) + offset);
 }
@@ -121,6 +121,12 @@ static void leave_if(struct emitter *emitter, LLVMValueRef condition, LLVMValueR
 
 static void check_status(struct emitter *emitter, LLVMValueRef status) {
     leave_if(emitter, is_nonzero(emitter, status), status);
+}
+
+static void emit_check(struct emitter *emitter, LLVMValueRef doubt, bool apart) {
+    scope_open(emitter, SCOPE_GUARDED);
+    check_status(emitter, RUNTIME(emitter->word, check, word(emitter, apart)));
+    join_either(emitter, doubt, scope_close(emitter), NULL, true);
 }
 
 static void emit_allocate(struct emitter *emitter, const struct buffer *buffer) {
@@ -249,10 +255,12 @@ static void emit_statement(struct emitter *emitter, const struct statement *stat
         return;
     case STATEMENT_LAUNCH: return emit_launch(emitter, statement);
     case STATEMENT_FAIL: return emit_fail(emitter, statement);
+    case STATEMENT_VALIDATE: return emit_check(emitter, may_be_invalid(emitter, statement->values), false);
     case STATEMENT_SEPARATE:
-        value =
-            field(emitter, emitter->word, ((struct host *)emitter->closure)->call, offsetof(struct call, overlapping));
-        return leave_if(emitter, is_nonzero(emitter, value), word(emitter, LX_MISMATCH));
+        return emit_check(emitter,
+                          statement->text ? may_overlap(emitter, statement->text, statement->values)
+                                          : LLVMConstAllOnes(llvm_type(emitter, LX_BOOL, 1)),
+                          true);
     case STATEMENT_SORT: return emit_sort(emitter, statement);
     case STATEMENT_GIVE: return emit_give(emitter, statement);
     default: fail(LX_INTERNAL_ERROR, "the host holds a statement of a kernel");

@@ -81,6 +81,7 @@ static void print_head(const struct printer *printer, const struct statement *it
                    it->body.count ? "launch kernel %d if %e, else or on a bad index:" : "launch kernel %d if %e",
                    it->kernel->id, it->value);
     case STATEMENT_FAIL: return put(printer, it->text ? "fail \"%s\" %l" : "try another version", it->text, it->values);
+    case STATEMENT_VALIDATE: return put(printer, "validate the arguments");
     case STATEMENT_SEPARATE: return put(printer, "try another version if a written argument overlaps another");
     case STATEMENT_SORT: return put(printer, "sort %b into %b: %l", it->source, it->buffer, it->values);
     case STATEMENT_GIVE:

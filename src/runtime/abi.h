@@ -41,6 +41,10 @@ struct record {
 /* Every integer is 64 bits wide, so that generated code has one calling convention. A function that returns a status
  * has set the call's message if that is not LX_OK. */
 struct runtime {
+    /* Checks the descriptors. Gives LX_MISMATCH if they are on another device than the code; or if they must be
+     * `apart`, and the bytes of a written one may meet another's or each other, or on a GPU any elements are not
+     * aligned. */
+    int64_t (*check)(struct call *call, int64_t apart);
     /* Memory for a C-contiguous array, aligned to 64 bytes. NULL, with the call's status and message set, if it is
      * too large. `result` is the result that it will be, or -1; the caller's memory for that is used if there is any
      * and it meets no argument. What is neither released nor given is freed when the entry returns. */
@@ -72,10 +76,8 @@ struct runtime {
 struct call {
     const struct runtime *runtime;
     const lx_array *arguments;
-    int64_t status;      /* why allocate failed */
-    int64_t overlapping; /* whether the bytes of a written argument may meet another argument's, or each other; or on a
-                            GPU, whether any elements are not aligned */
-    uint64_t launches;   /* the entry adds the kernels that it calls itself */
+    int64_t status;    /* why allocate failed */
+    uint64_t launches; /* the entry adds the kernels that it calls itself */
 };
 
 #endif

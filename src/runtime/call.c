@@ -52,7 +52,7 @@ static struct block *find_block(const struct invocation *invocation, void *memor
 }
 
 static bool meets_an_argument(const struct invocation *invocation, const lx_array *result) {
-    for (int i = 0; i < invocation->argument_count; i++)
+    for (int i = 0; i < invocation->signature->parameter_count; i++)
         if (array_meets_bytes(&invocation->call.arguments[i], result->data, result->capacity))
             return true;
     return false;
@@ -75,7 +75,7 @@ static void *allocate(struct call *call, int64_t item_size, int64_t rank, const 
 }
 
 static bool is_callers(const struct invocation *invocation, const void *memory) {
-    for (int i = 0; invocation->caller_owns_any && i < invocation->result_count; i++) {
+    for (int i = 0; invocation->caller_owns_any && i < invocation->signature->result_count; i++) {
         const lx_array *result = &invocation->results[i];
         if (result->capacity && (uintptr_t)memory - (uintptr_t)result->data < (uintptr_t)result->capacity)
             return true;
@@ -149,7 +149,15 @@ static void clear(struct call *call, void *memory, int64_t bytes) {
     session_clear(invocation_of(call)->session, memory, bytes);
 }
 
-const struct runtime runtime_services = {.allocate = allocate,
+static int64_t check(struct call *call, int64_t apart) {
+    struct invocation *invocation = invocation_of(call);
+    lx_status status = invocation_check(invocation);
+    bool misplaced = invocation->device != LX_CPU && !invocation->session;
+    return status ? status : misplaced || (apart && invocation->overlapping) ? LX_MISMATCH : LX_OK;
+}
+
+const struct runtime runtime_services = {.check = check,
+                                         .allocate = allocate,
                                          .release = release,
                                          .launch = launch,
                                          .fail = fail_call,
@@ -175,7 +183,7 @@ static lx_status set_aside(struct invocation *invocation, int number) {
     lx_array *result = &invocation->results[number];
     void **data = result->capacity ? &invocation->given[number] : &result->data;
     bool exposed = !result->owner && !(result->flags & LX_VIEW);
-    for (int i = 0; result->capacity && result->flags & LX_VIEW && i < invocation->result_count; i++)
+    for (int i = 0; result->capacity && result->flags & LX_VIEW && i < invocation->signature->result_count; i++)
         exposed |= invocation->results[i].capacity && meets_an_argument(invocation, &invocation->results[i]);
     if (!exposed || is_in_place(invocation, number))
         return LX_OK;
@@ -190,7 +198,7 @@ static lx_status set_aside(struct invocation *invocation, int number) {
 }
 
 static lx_status deliver(struct invocation *invocation) {
-    for (int i = 0; i < invocation->result_count; i++) {
+    for (int i = 0; i < invocation->signature->result_count; i++) {
         const lx_array *result = &invocation->results[i];
         if (result->capacity && array_bytes(result) > result->capacity)
             return invocation_fail(invocation, LX_VALUE_ERROR, "result {} needs {} bytes, but its capacity is {}",
@@ -198,7 +206,7 @@ static lx_status deliver(struct invocation *invocation) {
         if (set_aside(invocation, i))
             return LX_MEMORY_ERROR;
     }
-    for (int i = 0; i < invocation->result_count; i++) {
+    for (int i = 0; i < invocation->signature->result_count; i++) {
         lx_array *result = &invocation->results[i];
         if (!result->capacity)
             continue;
@@ -214,7 +222,7 @@ static lx_status deliver(struct invocation *invocation) {
 }
 
 static lx_status run_into_callers(struct invocation *invocation, entry_function *entry) {
-    void *given[invocation->result_count];
+    void *given[invocation->signature->result_count];
     invocation->given = given;
     lx_status status = (lx_status)entry(&invocation->call);
     status = status ? status : deliver(invocation);
@@ -223,7 +231,7 @@ static lx_status run_into_callers(struct invocation *invocation, entry_function 
 }
 
 lx_status invocation_clean_up(struct invocation *invocation, lx_status status) {
-    for (int i = 0; status && i < invocation->result_count; i++) {
+    for (int i = 0; status && i < invocation->signature->result_count; i++) {
         block_release(invocation->results[i].owner);
         invocation->results[i].owner = NULL;
     }
@@ -261,18 +269,21 @@ lx_status invocation_enter_gpu(struct invocation *invocation, struct session *se
         return invocation_fail(invocation, LX_VALUE_ERROR, "a workspace must be aligned to 16 bytes", NULL);
     if (host->workspace && !session->measures)
         session_locate(session, host->workspace, "workspace", 0);
-    for (int i = 0; i < invocation->argument_count; i++) {
+    for (int i = 0; i < invocation->signature->parameter_count; i++) {
         const lx_array *argument = &invocation->call.arguments[i];
         if (argument->device == LX_CUDA && array_bytes(argument))
             session_locate(session, argument->data, "argument", i);
     }
-    for (int i = 0; i < invocation->result_count; i++)
+    for (int i = 0; i < invocation->signature->result_count; i++)
         if (invocation->results[i].capacity)
             session_locate(session, invocation->results[i].data, "result", i);
     return session_enter(session);
 }
 
-lx_status invocation_check(struct invocation *invocation, const struct signature *signature) {
+lx_status invocation_check(struct invocation *invocation) {
+    const struct signature *signature = invocation->signature;
+    if (invocation->checked)
+        return LX_OK;
     for (int i = 0; i < signature->result_count; i++) {
         const lx_array *result = &invocation->results[i];
         invocation->caller_owns_any |= result->capacity != 0;
@@ -283,12 +294,16 @@ lx_status invocation_check(struct invocation *invocation, const struct signature
     for (int i = 0; i < signature->parameter_count; i++) {
         const char *fault = descriptor_fault(&invocation->call.arguments[i]);
         if (fault)
-            return invocation_fail(invocation, LX_VALUE_ERROR, fault, (int64_t[]){i});
+            return invocation_fail(invocation,
+                                   (unsigned)invocation->call.arguments[i].type < LX_TYPE_COUNT ? LX_VALUE_ERROR
+                                                                                                : LX_TYPE_ERROR,
+                                   fault, (int64_t[]){i});
         if (invocation->call.arguments[i].device == LX_CUDA)
             invocation->device = LX_CUDA;
     }
-    invocation->call.overlapping = arguments_overlap(signature, invocation->call.arguments) ||
-                                   (invocation->device && !arguments_aligned(signature, invocation->call.arguments));
+    invocation->checked = true;
+    invocation->overlapping = arguments_overlap(signature, invocation->call.arguments) ||
+                              (invocation->device && !arguments_aligned(signature, invocation->call.arguments));
     return LX_OK;
 }
 

@@ -17,6 +17,9 @@ static inline lx_status run_versions(const struct library_function *function, st
         if (status != LX_MISMATCH || invocation->failed)
             return status == LX_MISMATCH ? LX_VALUE_ERROR : status;
     }
+    if (invocation->device != function->signature.device)
+        return invocation_fail(invocation, LX_VALUE_ERROR,
+                               "an argument is on a GPU, but the library was compiled for the CPU", NULL);
     return invocation_fail(invocation, LX_VALUE_ERROR,
                            "the library has no code for these arguments: a size, stride or number that decided how the "
                            "function was built is not as it was then",
@@ -27,12 +30,9 @@ lx_status run_precompiled(const struct library_function *function, const lx_arra
                           const lx_host *host) {
     struct invocation invocation;
     struct session session = {0};
-    lx_status status = invocation_begin(&invocation, &function->signature, arguments, results, host);
-    if (status || invocation.device == LX_CPU)
+    lx_status status = invocation_open(&invocation, &function->signature, arguments, results, host);
+    if (status || function->signature.device == LX_CPU)
         return status ? status : run_versions(function, &invocation);
-    if (function->signature.device == LX_CPU)
-        return invocation_fail(&invocation, LX_VALUE_ERROR,
-                               "an argument is on a GPU, but the library was compiled for the CPU", NULL);
     if (host && host->workspace)
         return invocation_fail(&invocation, LX_UNSUPPORTED, NO_WORKSPACE, NULL);
     if ((status = invocation_enter_gpu(&invocation, &session)))

@@ -84,10 +84,12 @@ TEST(bad_arguments_get_a_status_and_change_nothing) {
         REFUSED(bad[2].shape[0] = 1, LX_VALUE_ERROR, "'v' has size 1");
         REFUSED(bad[0].shape[0] = -1, LX_VALUE_ERROR, "negative size");
         REFUSED(bad[0].rank = 33, LX_VALUE_ERROR, "rank");
-        REFUSED(bad[0].type = LX_TYPE_COUNT, LX_VALUE_ERROR, "unknown type");
+        REFUSED(bad[0].type = LX_TYPE_COUNT, LX_TYPE_ERROR, "unknown type");
         REFUSED(bad[1].data = NULL, LX_VALUE_ERROR, "no data");
         REFUSED(bad[0].flags = LX_READ_ONLY, LX_VALUE_ERROR, "read-only");
         REFUSED(bad[0].shape[0] = 1, LX_INDEX_ERROR, "test.lx:2: index 1 is out of bounds for axis 0 with size 1");
+        REFUSED(bad[2].device = (lx_device)7, LX_VALUE_ERROR, "unknown device");
+        REFUSED(bad[0].shape[0] = INT64_MAX, LX_VALUE_ERROR, "2^48");
         REQUIRE(HOLDS(good, double, 1, 2, 3));
     }
     lx_function_destroy(function);
@@ -99,6 +101,20 @@ TEST(overlapping_arguments_are_copied_first) {
     lx_array arguments[] = {ARRAY(x, LX_F64, 4), ARRAY(((int64_t[]){1, 2, 3}), LX_I64, 3), ARRAY(x, LX_F64, 3)};
     OK(lx_run(context, function, arguments, NULL, NULL));
     REQUIRE(HOLDS(arguments, double, 1, 1, 2, 3));
+    lx_function_destroy(function);
+}
+
+TEST(every_overlap_is_found_once_there_is_code) {
+    lx_function *function = compiled("def f(x: i32[N], y: i32[N]):\n    x[::-1] = y + 1\n");
+    for (int shift = 40; shift >= -40; shift--) {
+        int32_t data[120];
+        for (int i = 0; i < COUNT(data); i++)
+            data[i] = i;
+        OK(lx_run(context, function, (lx_array[]){ARRAY(data + 40, LX_I32, 37), ARRAY(data + 40 + shift, LX_I32, 37)},
+                  NULL, NULL));
+        for (int i = 0; i < 37; i++)
+            REQUIRE(data[40 + 36 - i] == 40 + shift + i + 1);
+    }
     lx_function_destroy(function);
 }
 

@@ -95,11 +95,38 @@ static struct expr *assumptions(struct lowering *lowering) {
     return all;
 }
 
+/* NULL unless it is contiguous. */
+static struct expr *bytes_filled(struct pool *pool, const struct buffer *buffer) {
+    struct expr *bytes = expr_int(pool, types[buffer->type].size);
+    for (int axis = buffer->shape.count; axis--; bytes = expr_multiply(bytes, buffer->shape.items[axis]))
+        if (buffer->strides.items[axis] != bytes && !is_value(buffer->shape.items[axis], 1))
+            return NULL;
+    return bytes;
+}
+
+static struct statement separation(struct lowering *lowering) {
+    enum { MOST_COMPARED = 8 }; /* the code grows with the number of pairs */
+    int count = lowering->graph->parameters.count;
+    struct exprs bytes = exprs_create(lowering->pool, count);
+    char *written = NEW(lowering->arena, char, count + 1);
+    bool plain = count <= MOST_COMPARED && lowering->speculation->plan->device == LX_CPU;
+    for (int number = 0; plain && number < count; number++) {
+        written[number] = state_of(lowering, lowering->graph->parameters.items[number])->parameter >= 0 ? 'w' : 'r';
+        plain = (bytes.items[number] = bytes_filled(lowering->pool, lowering->program->buffers.items[number]));
+    }
+    return plain ? (struct statement){STATEMENT_SEPARATE, .text = written, .values = bytes}
+                 : (struct statement){.kind = STATEMENT_SEPARATE};
+}
+
 struct block check_arguments(struct lowering *lowering, const struct graph *general) {
     struct block block = {0};
     int count = general->parameters.count;
-    for (int number = 0; number < count; number++)
+    struct exprs ranks = exprs_create(lowering->pool, count);
+    for (int number = 0; number < count; number++) {
         check_type(lowering, &block, general->parameters.items[number]);
+        ranks.items[number] = expr_int(lowering->pool, general->parameters.items[number]->shape.count);
+    }
+    block_add(lowering->pool, &block, (struct statement){STATEMENT_VALIDATE, .values = ranks});
     for (int number = 0; number < count; number++)
         check_sizes(lowering, &block, general->parameters.items[number]);
     require(lowering, &block, assumptions(lowering), LX_MISMATCH, NULL, NULL, NULL);
@@ -112,7 +139,7 @@ struct block check_arguments(struct lowering *lowering, const struct graph *gene
         }
     }
     if (writes && lowering->speculation->plan->kind != VERSION_OVERLAPPING)
-        block_add(lowering->pool, &block, (struct statement){.kind = STATEMENT_SEPARATE});
+        block_add(lowering->pool, &block, separation(lowering));
     return block;
 }
 
