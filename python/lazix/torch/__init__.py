@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from .. import _core
+from .. import _core, jit
 from ._backend import backend
 from ._explain import describe
 from ._segment import BoundsError
@@ -24,13 +24,13 @@ _call_outside_graph = torch.compiler.disable(lambda function, args, kwargs: func
 
 
 def _call_within_graph(self: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """What Dynamo traces for a call of a lazix function: one from `jit`, given tensors, joins its caller's graph."""
-    if hasattr(self, "__wrapped__") and any(isinstance(value, torch.Tensor) for value in (*args, *kwargs.values())):
+    """What Dynamo traces for a call of a function from `jit`. Given tensors, it joins its caller's graph."""
+    if any(isinstance(value, torch.Tensor) for value in (*args, *kwargs.values())):
         return self.__wrapped__(*args, **kwargs)
     return _call_outside_graph(self, args, kwargs)
 
 
-torch.compiler.substitute_in_graph(_core.Dispatcher.__call__, skip_signature_check=True)(_call_within_graph)
+torch.compiler.substitute_in_graph(type(jit(abs)).__call__, skip_signature_check=True)(_call_within_graph)
 
 
 class TensorCalls:
