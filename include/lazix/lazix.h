@@ -217,6 +217,8 @@ lx_status lx_library_open(lx_context *context, const char *path, lx_library **li
 void lx_library_close(lx_library *library);
 /* A function for lx_run, which belongs to the library and cannot be dumped. NULL past the last. */
 lx_function *lx_library_function(lx_library *library, int function);
+/* The type of a parameter that the library's C function takes as a plain number. LX_TYPE_COUNT for any other. */
+lx_type lx_library_number_type(const lx_library *library, int function, int parameter);
 const char *lx_library_notes(const lx_library *library);
 
 #pragma GCC visibility pop

@@ -23,6 +23,13 @@ static PyObject *parameter(struct library_object *self, PyObject *arguments) {
     return string_or_none(found ? lx_parameter_name(found, position) : NULL);
 }
 
+static PyObject *takes_float(struct library_object *self, PyObject *arguments) {
+    int number, position;
+    if (!PyArg_ParseTuple(arguments, "ii", &number, &position))
+        return NULL;
+    return PyBool_FromLong(lx_library_number_type(self->library, number, position) == LX_F64);
+}
+
 static PyObject *plan(struct library_object *self, PyObject *arguments) {
     int number;
     PyObject *pattern, *describe_results;
@@ -56,6 +63,7 @@ bool add_library(PyObject *module) {
     static PyMethodDef methods[] = {
         {"function", (PyCFunction)function, METH_VARARGS, NULL},
         {"parameter", (PyCFunction)parameter, METH_VARARGS, NULL},
+        {"takes_float", (PyCFunction)takes_float, METH_VARARGS, NULL},
         {"plan", (PyCFunction)plan, METH_VARARGS, NULL},
         {0},
     };

@@ -9,7 +9,7 @@ import itertools
 import math
 import sys
 from collections.abc import Callable, Iterable
-from types import CellType, CodeType, FunctionType, MethodType, ModuleType
+from types import CellType, CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,7 @@ from ._pattern import Pattern
 from ._place import Place
 from ._purity import PURE_MODULES, is_pure_numpy, is_pure_python
 from ._ragged import Ragged
-from ._substitutes import ABSENT, DType, Proxy, Word
+from ._substitutes import ABSENT, DType, Proxy, Word, is_math_word
 from ._trace import IMMUTABLE, Trace, Traced, fields_of
 from ._vocabulary import name_of
 
@@ -114,6 +114,17 @@ class Capture:
             return self.trace.parameter(*parameter, name)
         return self._adopt_code(value, pattern, name)
 
+    def adopt_class(self, kind: type) -> Any:
+        """For a class that is reached through one of its objects."""
+        is_fixed = is_pure_python(kind) or is_pure_numpy(kind)
+        return self.adopt(kind, Pattern() if is_fixed else self.root(kind), kind.__name__)
+
+    @staticmethod
+    def is_reading_attribute(frame: FrameType) -> bool:
+        """Whether this is a clone's frame, at a `.name`."""
+        operation = dis.opname[frame.f_code.co_code[frame.f_lasti]]
+        return type(frame.f_globals) is Globals and operation in ("LOAD_ATTR", "LOAD_METHOD")
+
     def _ragged(self, value: Ragged, pattern: Pattern, name: str) -> Any:
         word, parts, pattern = self.trace.ragged_parts(value, pattern.expect(_core.TEST_TYPE, Ragged))
         pattern.expect(_core.TEST_LENGTH, tuple)
@@ -165,7 +176,8 @@ class Capture:
         if value is super:
             return self.classes.super
         if (
-            any(value is known for known in (type, math, math.sqrt))
+            any(value is known for known in (type, math))
+            or is_math_word(value)
             or name_of(value)
             or (is_pure_numpy(value) and not is_pure_python(value))
         ):

@@ -132,7 +132,13 @@ class LibraryFunction(Loaded):
             if len(argument) > len(following) or any(other in kwargs for other in following[1 : len(argument)]):
                 raise TypeError(f"argument {name!r} of {self.__name__}() is not a ragged array")
             named |= {other: [part] for other, part in zip(following, argument, strict=False)}
-        return named
+        return {name: [self._widened(name, *part) for part in found] for name, found in named.items()}
+
+    def _widened(self, name: str, value: Any, pattern: Pattern) -> tuple[Any, Pattern]:
+        """An int serves where the library takes a float, as it does in C."""
+        if type(value) is int and self._library.takes_float(self._number, self.parameters.index(name)):
+            return float(value), pattern.expect(_core.TEST_TYPE, int).child(_core.FETCH_CALL, float)
+        return value, pattern
 
     def _plan(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> _core.Plan:
         examples, pattern = self._match(args, kwargs)

@@ -97,6 +97,9 @@ class StandIn:
 
 def _binary(word: str, reflected: bool = False) -> Callable[[StandIn, Any], Any]:
     def operator(self: StandIn, other: Any) -> Any:
+        is_equality = word in ("operator.eq", "operator.ne")
+        if is_equality and isinstance(other, str | None) and not self._is_ragged() and self._apply("np.ndim", self):
+            return self._apply("np.full_like", self, word == "operator.ne", bool)
         if not self._combines_with(other):
             return NotImplemented
         return self._apply(word, other, self) if reflected else self._apply(word, self, other)

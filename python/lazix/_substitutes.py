@@ -3,8 +3,9 @@
 import inspect
 import math
 import operator
+import sys
 from collections.abc import Mapping, Sequence
-from types import FunctionType, MethodType
+from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,6 +21,12 @@ if TYPE_CHECKING:
     from ._capture import Capture
 
 ABSENT = object()
+# Logarithms are left out: they are often rounded to sizes, and so must be the very ones that Python gives.
+MATH_WORDS = {getattr(math, name): f"np.{name}" for name in "atan cos exp fabs radians sin sqrt tan tanh".split()}
+
+
+def is_math_word(value: Any) -> bool:
+    return type(value) is BuiltinFunctionType and value in MATH_WORDS
 
 
 class Alias(Substitute):
@@ -70,11 +77,9 @@ class Word(Alias):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         function, trace = self._original, self._capture.trace
         if function is type:
-            return (
-                self._capture.adopt(real_class(args[0].__class__), Pattern(), "type") if len(args) == 1 else type(*args)
-            )
-        if function is math.sqrt:
-            return self._square_root(*args)
+            return self._capture.adopt_class(real_class(args[0].__class__)) if len(args) == 1 else type(*args)
+        if is_math_word(function):
+            return self._math(*args)
         if function is np.errstate and not {"raise", "call"}.isdisjoint(kwargs.values()):
             trace.refuse("compiled code does not trap floating-point errors", "Test the result with np.isfinite")
         if package_of(function) == "builtins":
@@ -93,14 +98,18 @@ class Word(Alias):
             return trace.apply("np.asarray", (args[0], function), {})[()]
         return trace.fold(function, args, kwargs)
 
-    def _square_root(self, number: Any) -> Any:
-        """Through math.sqrt itself, each new number would be a new compilation."""
-        if type(number) is not Traced or number.__class__ not in (int, float):
-            return math.sqrt(number)
-        apply = self._capture.trace.apply
-        number = apply("float", (number,), {})
-        apply("lazix.check", (apply("np.logical_not", (number < 0,), {}), "math domain error"), {})
-        return apply("float", (apply("np.sqrt", (number,), {}),), {})
+    def _math(self, *args: Any) -> Any:
+        """Through the math module itself, each new number would be a new compilation."""
+        function, apply = self._original, self._capture.trace.apply
+        if len(args) != 1 or type(args[0]) is not Traced or args[0]._rank or args[0]._dtype.kind not in "iuf":
+            return function(*args)
+        number = apply("float", args, {})
+        result = apply(MATH_WORDS[function], (number,), {})
+        stays_infinite = apply("np.isinf", (number,), {}) & apply("np.isinf", (result,), {})
+        is_valid = apply("np.isfinite", (result,), {}) | apply("np.isnan", (number,), {}) | stays_infinite
+        fault = ("math range error", "overflow") if function is math.exp else ("math domain error",)
+        apply("lazix.check", (is_valid, *fault), {})
+        return apply("float", (result,), {})
 
 
 class DType(Word):
@@ -125,8 +134,10 @@ class Proxy(Alias):
         vars(self).update(_capture=capture, _original=value, _pattern=pattern, _name=name)
 
     @property  # type: ignore[misc]
-    def __class__(self) -> type:
-        return type(self._original)
+    def __class__(self) -> Any:
+        """isinstance() needs the real class, but code that spells `.__class__` may go on to read its attributes."""
+        kind = type(self._original)
+        return self._capture.adopt_class(kind) if self._capture.is_reading_attribute(sys._getframe(1)) else kind
 
     def __getattr__(self, name: str) -> Any:
         vars(self)[name] = self._read(name)

@@ -36,10 +36,10 @@ static LLVMValueRef read_symbol(struct emitter *emitter, struct symbol symbol) {
         value = argument_field(emitter, integer_bits(emitter, 32, 1), symbol.number, (size_t)symbol.axis);
         return LLVMBuildSExt(emitter->builder, value, emitter->word, "");
     case SYMBOL_INT: {
-        bool truth = emitter->module->program->buffers.items[symbol.number]->type == LX_BOOL;
+        lx_type type = emitter->module->program->buffers.items[symbol.number]->type;
         value = argument_field(emitter, emitter->pointer, symbol.number, offsetof(lx_array, data));
-        value = read_memory(emitter, integer_bits(emitter, truth ? 8 : 64, 1), value);
-        return LLVMBuildIntCast2(emitter->builder, value, emitter->word, false, "");
+        value = read_memory(emitter, integer_bits(emitter, 8 * types[type].size, 1), value);
+        return LLVMBuildIntCast2(emitter->builder, value, emitter->word, is_signed(type), "");
     }
     default: fail(LX_INTERNAL_ERROR, "the value of node %d is used before it is known", symbol.number);
     }

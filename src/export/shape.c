@@ -37,6 +37,8 @@ static struct tensor symbol(struct exporter *exporter, struct expr *expr) {
     if (symbol.kind == SYMBOL_VALUE || symbol.kind == SYMBOL_COUNTED)
         return tensor_of(exporter, exporter->graph->nodes.items[symbol.number]);
     struct tensor argument = tensor_of(exporter, exporter->graph->parameters.items[symbol.number]);
+    if (symbol.kind == SYMBOL_INT && is_float(argument.type) && argument.type != LX_F64)
+        refuse(exporter, "a branch on a scalar of less than 64 bits");
     if (symbol.kind == SYMBOL_INT)
         return is_float(argument.type) ? bitcast(exporter, argument, expr->type) : cast(exporter, argument, expr->type);
     if (symbol.kind != SYMBOL_SIZE)

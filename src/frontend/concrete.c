@@ -5,6 +5,7 @@
 #include "frontend/elementwise.h"
 #include "frontend/storage.h"
 #include "frontend/views.h"
+#include "ir/fold.h"
 
 #include <string.h>
 
@@ -73,6 +74,26 @@ static struct expr *gathered_at(lx_graph *builder, struct node *node, struct exp
     return element_at(builder, source, (struct exprs){1, &position}, depth + 1);
 }
 
+/* Only of a few elements, as in np.prod(x.shape). */
+static struct expr *reduced_at(lx_graph *builder, struct node *node, int depth) {
+    struct node *terms = node->operands[0];
+    enum op op = node->op;
+    bool exact = node->type == LX_BOOL
+                     ? op == OP_AND || op == OP_OR
+                     : node->type == LX_I64 && (op == OP_ADD || op == OP_MULTIPLY || op == OP_MIN || op == OP_MAX);
+    if (!exact || node->shape.count || terms->shape.count != 1 || !is_constant(terms->shape.items[0]) ||
+        terms->shape.items[0]->value > LX_MAX_RANK)
+        return NULL;
+    struct expr *result = NULL;
+    for (int i = 0; i < terms->shape.items[0]->value; i++) {
+        struct expr *term = element_at(builder, terms, SHAPE(builder, fixed(builder, i)), depth + 1);
+        if (!term)
+            return NULL;
+        result = result ? expr_apply(op, node->type, result, term, NULL) : term;
+    }
+    return result;
+}
+
 /* mask.sum() is the size of x[mask]. */
 static bool counts_a_mask(const struct node *node) {
     if (node->kind != NODE_REDUCE || node->op != OP_ADD || node->type != LX_I64)
@@ -93,6 +114,9 @@ static struct expr *find_element(lx_graph *builder, struct node *node, struct ex
         return expr_not(equals(expr_cast(parameter_bits(builder, node), LX_I64), 0));
     if (node->kind == NODE_VIEW)
         return element_at(builder, node->operands[0], map_at(builder->pool, node->map, coordinates), depth + 1);
+    struct expr *reduced = node->kind == NODE_REDUCE ? reduced_at(builder, node, depth) : NULL;
+    if (reduced)
+        return reduced;
     if (counts_a_mask(node))
         return graph_nonzero(builder->graph, node->operands[0]->operands[0])->shape.items[0];
     if (node->kind == NODE_GATHER)
@@ -199,7 +223,7 @@ static const lx_array *examples_of(lx_graph *builder) {
 static int64_t fold_expr(struct folder *folder, struct expr *expr);
 
 static struct node *fold_argument(lx_graph *builder, struct node *parameter) {
-    if (types[parameter->type].size != sizeof(int64_t) || is_complex(parameter->type))
+    if (is_complex(parameter->type))
         refuse_data();
     int64_t bits = settle_int(builder, parameter_bits(builder, parameter));
     return graph_constant(builder->graph, parameter->type, NO_AXES, &bits);
@@ -237,6 +261,17 @@ static struct expr *float_comparison(lx_graph *builder, const struct node *node)
     return expr_or(within(builder, bits, 0, low, high), within(builder, bits, INT64_MIN, -high, -low));
 }
 
+/* The graph folds only what is exact. Here there must be a number, as for range(int(np.log2(len(x)))). */
+static struct node *fold_applied(lx_graph *builder, const struct node *node, struct node *const *operands) {
+    double numbers[2] = {0}, result;
+    bool is_real = node->type == LX_F64 && operands[0] && operands[0]->type == LX_F64;
+    for (int i = 0; is_real && i < COUNT(numbers) && operands[i]; i++)
+        memcpy(&numbers[i], operands[i]->data, sizeof result);
+    if (is_real && fold_with_libm(node->op, numbers[0], numbers[1], &result))
+        return graph_constant(builder->graph, LX_F64, NO_AXES, &result);
+    return graph_apply(builder->graph, node->op, node->type, NO_AXES, operands[0], operands[1], operands[2]);
+}
+
 /* The constant that a rank-0 node is, for arguments whose numbers are the examples'. */
 static struct node *fold_node(struct folder *folder, struct node *node) {
     lx_graph *builder = folder->builder;
@@ -256,7 +291,7 @@ static struct node *fold_node(struct folder *folder, struct node *node) {
         struct node *operands[3] = {0};
         for (int i = 0; i < node->count; i++)
             operands[i] = fold_node(folder, node->operands[i]);
-        *known = graph_apply(builder->graph, node->op, node->type, NO_AXES, operands[0], operands[1], operands[2]);
+        *known = fold_applied(builder, node, operands);
     }
     if (!*known || ((struct node *)*known)->kind != NODE_CONSTANT)
         refuse_data();

@@ -10,6 +10,8 @@
 #include "frontend/storage.h"
 #include "frontend/views.h"
 
+#include <string.h>
+
 enum { MAX_ITEMS = 2 * LX_MAX_RANK + 1 };
 
 enum item_kind { ITEM_NEW_AXIS, ITEM_ELLIPSIS, ITEM_SLICE, ITEM_INTEGER, ITEM_ARRAY, ITEM_MASK };
@@ -31,6 +33,7 @@ struct subscript {
         lx_value *value;
         int frame_axis, array_axis;
         bool from_mask;
+        const char *text;
     } indices[LX_MAX_RANK];
     struct exprs index_shape;
     int place;     /* where the indices' axes go in the result */
@@ -114,7 +117,8 @@ static struct expr *add_axis(struct subscript *subscript, struct expr *size) {
 
 static struct expr *add_index(struct subscript *subscript, lx_value *index, struct expr *size, int axis, bool mask) {
     struct expr *coordinate = add_axis(subscript, size);
-    subscript->indices[subscript->count++] = (struct index){index, subscript->frame.count - 1, axis, mask};
+    subscript->indices[subscript->count++] =
+        (struct index){index, subscript->frame.count - 1, axis, mask, index->builder->text};
     return coordinate;
 }
 
@@ -193,6 +197,22 @@ static void make_droppable(struct subscript *subscript) {
             *item = (struct item){ITEM_ARRAY, as_array(item->value), 1};
 }
 
+/* The source of one of a subscript's items, if they are written out with commas between, and else all of it. */
+static const char *item_text(lx_graph *builder, const char *whole, int item, int count) {
+    const char *start = whole, *end = NULL;
+    int commas = 0, depth = 0;
+    for (const char *at = whole; at && *at; at++) {
+        depth += !!strchr("([{", *at) - !!strchr(")]}", *at);
+        if (*at != ',' || depth)
+            continue;
+        end = commas == item ? at : end;
+        start = ++commas == item ? at + 1 + strspn(at + 1, " ") : start;
+    }
+    if (!commas || commas != count - 1)
+        return whole;
+    return end ? arena_format(&builder->arena, "%.*s", (int)(end - start), start) : start;
+}
+
 static struct subscript *resolve(lx_value *array, lx_value *index, unsigned flags) {
     lx_graph *builder = array->builder;
     struct subscript *subscript = NEW(&builder->arena, struct subscript, 1);
@@ -202,8 +222,12 @@ static struct subscript *resolve(lx_value *array, lx_value *index, unsigned flag
     read_items(subscript, index);
     if (flags & PUT_DROP)
         make_droppable(subscript);
-    for (int i = 0, axis = 0; i < subscript->item_count; axis += subscript->items[i++].axes)
+    const char *whole = builder->text;
+    for (int i = 0, axis = 0; i < subscript->item_count; axis += subscript->items[i++].axes) {
+        builder->text = item_text(builder, whole, i, subscript->item_count - !subscript->ellipsis);
         add_item(subscript, &subscript->items[i], axis);
+    }
+    builder->text = whole;
     broadcast_indices(subscript);
     subscript->place = subscript->count ? place_of_indices(subscript) : 0;
     return subscript;
@@ -228,7 +252,10 @@ static struct node **checked_indices(const struct subscript *subscript, bool che
         struct expr *when = exprs_equal(index->shape, subscript->index_shape)
                                 ? expr_bool(builder->pool, true)
                                 : is_positive(exprs_product(builder->pool, subscript->index_shape));
+        const char *whole = builder->text;
+        builder->text = subscript->indices[i].text;
         check_positions(index, size, when, subscript->indices[i].array_axis);
+        builder->text = whole;
     }
     return nodes;
 }

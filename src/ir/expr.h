@@ -21,7 +21,7 @@ struct pool {
 enum symbol_kind {
     SYMBOL_SIZE,    /* of parameter `number` along `axis`, divided by `divisor` */
     SYMBOL_STRIDE,  /* of parameter `number` along `axis`, in bytes */
-    SYMBOL_INT,     /* the value of parameter `number`, a weak scalar: a bool or an i64, or the bits of a float */
+    SYMBOL_INT,     /* the value of parameter `number`, a number or scalar: a bool or integer, or a float's bits */
     SYMBOL_VALUE,   /* the value of node `number`, a rank-0 i64: known only once that is computed */
     SYMBOL_COUNTED, /* the same, for a value known to lie between 0 and MAX_ELEMENTS */
     SYMBOL_FIELD,   /* the field at byte `axis` of parameter `number`'s descriptor, a 32-bit integer */

@@ -174,3 +174,17 @@ bool fold_operation(enum op op, lx_type type, lx_type operand_type, const int64_
     *result = wrap(type, bits);
     return true;
 }
+
+bool fold_with_libm(enum op op, double a, double b, double *result) {
+    static double (*const unary[OP_COUNT])(double) = {
+        [OP_EXP] = exp,     [OP_EXP2] = exp2,   [OP_EXPM1] = expm1, [OP_LOG] = log,   [OP_LOG2] = log2,
+        [OP_LOG10] = log10, [OP_LOG1P] = log1p, [OP_SIN] = sin,     [OP_COS] = cos,   [OP_TAN] = tan,
+        [OP_ASIN] = asin,   [OP_ACOS] = acos,   [OP_ATAN] = atan,   [OP_SINH] = sinh, [OP_COSH] = cosh,
+        [OP_TANH] = tanh,   [OP_ERF] = erf};
+    static double (*const binary[OP_COUNT])(double,
+                                            double) = {[OP_POWER] = pow, [OP_ATAN2] = atan2, [OP_HYPOT] = hypot};
+    if (!unary[op] && !binary[op])
+        return false;
+    *result = unary[op] ? unary[op](a) : binary[op](a, b);
+    return true;
+}

@@ -206,7 +206,8 @@ static bool check_symbol(struct expr *part, void *closure) {
     if (part->op != OP_SYMBOL || is_node_value(part))
         return true;
     const struct node *parameter = reader->graph->parameters.items[part->symbol.number];
-    if (part->symbol.kind == SYMBOL_INT ? !(parameter->flags & LX_WEAK) : part->symbol.axis >= parameter->shape.count)
+    if (part->symbol.kind == SYMBOL_INT ? !(parameter->flags & (LX_WEAK | LX_SCALAR)) || is_complex(parameter->type)
+                                        : part->symbol.axis >= parameter->shape.count)
         read_fail(reader, arena_format(reader->arena, "this graph uses a size, stride or value that '%s' does not have",
                                        parameter->text));
     return true;

@@ -116,16 +116,13 @@ struct evaluation {
 
 static int64_t symbol_value(struct symbol symbol, const lx_array *arguments) {
     const lx_array *argument = &arguments[symbol.number];
-    int64_t value = 0;
     int32_t field;
     switch (symbol.kind) {
     case SYMBOL_SIZE: return argument->shape[symbol.axis] / symbol.divisor;
     case SYMBOL_STRIDE: return argument->strides[symbol.axis];
     case SYMBOL_FIELD: memcpy(&field, (const char *)argument + symbol.axis, sizeof field); return field;
     case SYMBOL_INT:
-        if (argument->data)
-            memcpy(&value, argument->data, argument->type == LX_BOOL ? 1 : sizeof value);
-        return value;
+        return argument->data && !is_complex(argument->type) ? element_value(argument->type, argument->data, 0) : 0;
     default: return 0;
     }
 }

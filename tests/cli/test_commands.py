@@ -75,6 +75,16 @@ def test_bad_index_is_located_and_nothing_is_written(lazix_cli, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize(
+    ("subscript", "quoted"),
+    [("i // 1, :, i % 1", "i // 1"), ("None, [0, 1], ..., np.add(i, 0)", "np.add(i, 0)"), ("0,i[0]+9,:", "i[0]+9")],
+)
+def test_only_the_bad_index_is_quoted(lazix_cli, tmp_path, subscript, quoted):
+    (tmp_path / "f.lx").write_text(f"def f(i):\n    return np.zeros((4, 4, 4))[{subscript}]\n")
+    np.save(tmp_path / "two.npy", [0, 4])
+    assert lazix_cli("run", "f.lx", "i=two.npy", "-o", "out", status=1).stderr.endswith(f"with size 4 ({quoted})\n")
+
+
 def test_argument_must_fit_its_annotation(lazix_cli):
     assert "f64[N]" in lazix_cli("run", "put.lx", "x=i.npy", "i=i.npy", "v=v.npy", "-o", "out", status=1).stderr
 

@@ -125,6 +125,15 @@ def test_conformance_cases(lazix_command):
     output(HERE, sys.executable, "conformance.py", lazix_command, "../cases/basics.py", "--", "--cpu", "native")
 
 
+def test_an_int_serves_as_a_float(lazix_cli, tmp_path):
+    (tmp_path / "scale.lx").write_text("def scale(x: f32[N], by: float, n: int):\n    return x[:n] * by\n")
+    lazix_cli("compile", "scale.lx", "-o", ".", "--cpu", "native")
+    scale, x = lazix.load(tmp_path / "libscale.so"), np.ones(2, np.float32)
+    assert [scale(x, by, 1).tolist() for by in (2, 0.5, 3)] == [[2], [0.5], [3]]
+    with pytest.raises(TypeError, match="'n' has type float64"):
+        scale(x, 2, 1.0)
+
+
 def test_a_rewritten_library_is_loaded_anew(lazix_cli, tmp_path):
     loaded = []
     for amount in (1, 2):

@@ -41,6 +41,19 @@ def test_globals_that_change(monkeypatch):
         agree(compiled, ramp(2, 3))
 
 
+@pytest.mark.parametrize("reach", [lambda model: type(model), lambda model: model.__class__])
+def test_a_class_that_is_reached_through_its_object(reach):
+    class Model:
+        shift = 1
+
+        def apply(self, x):
+            return x + reach(self).shift + isinstance(self, Model)
+
+    compiled = lazix.jit(Model().apply)
+    for Model.shift in (1, 2, 3):
+        agree(compiled, ramp(3))
+
+
 def test_globals_that_methods_read(monkeypatch):
     class Row(typing.NamedTuple):
         values: np.ndarray
@@ -82,6 +95,53 @@ def test_numbers_are_run_time_values():
     for n in range(12):
         agree(compiled, ramp(10), n, n / 3)
     assert compiled.versions == 1
+
+
+@pytest.mark.parametrize("name", ["cos", "exp", "fabs", "sqrt"])
+def test_floats_stay_run_time_values_in_the_math_module(name):
+    function = getattr(math, name)
+    compiled = lazix.jit(lambda number: function(number))
+    for number in (0.5, 2.0, 0.0, -1.0, 1000.0, math.inf, -math.inf, math.nan):
+        try:
+            wanted = function(number)
+        except (ValueError, OverflowError) as error:
+            with pytest.raises(type(error)):
+                compiled(number)
+        else:
+            assert compiled(number) == pytest.approx(wanted, rel=1e-15, nan_ok=True)
+    assert compiled.versions == 1
+
+
+def test_a_loop_whose_length_is_a_logarithm():
+    def doubling(x, angle):
+        for step in range(int(np.ceil(np.log2(len(x))))):
+            x[2**step :] += x[: -(2**step)]
+        return x if math.cos(angle) > 0 else -x
+
+    compiled = lazix.jit(doubling)
+    for size, angle in [(8, 1.0), (9, 1.0), (8, 2.0), (1, 0.0)]:
+        agree(compiled, ramp(size), angle)
+
+
+@pytest.mark.parametrize("kind", [np.int8, np.int32, np.float32])
+def test_a_narrow_scalar_may_decide_an_axis_or_a_branch(kind):
+    compiled = lazix.jit(lambda x, n: x.sum(int(n)) if n < 1 else -x)
+    for number in (0, -1, 1, -2, 0):
+        agree(compiled, ramp(2, 3), kind(number))
+
+
+def test_a_branch_on_a_reduction_of_sizes():
+    def f(x):
+        is_even = np.all(np.array(x.shape) % 2 == 0)
+        return x.reshape(np.prod(x.shape)) if is_even else [x[0] + n for n in range(np.max(x.shape))]
+
+    compiled = lazix.jit(f)
+    for shape in [(2, 4), (2, 3), (0, 2), (1, 2)]:
+        agree(compiled, ramp(*shape))
+
+
+def test_comparing_with_none():
+    agree(lambda x, n: (operator.eq(x, None), x != "auto", operator.eq(n, None)), ramp(3), 2)
 
 
 @pytest.mark.parametrize("comparison", [operator.lt, operator.le, operator.eq, operator.ne, operator.ge, operator.gt])

@@ -90,6 +90,14 @@ lx_function *lx_library_function(lx_library *library, int function) {
     return function >= 0 && function < library->tables->function_count ? &library->functions[function] : NULL;
 }
 
+lx_type lx_library_number_type(const lx_library *library, int function, int parameter) {
+    if (function < 0 || function >= library->tables->function_count)
+        return LX_TYPE_COUNT;
+    const struct library_function *found = &library->tables->functions[function];
+    bool exists = parameter >= 0 && parameter < found->signature.parameter_count;
+    return exists ? (lx_type)found->by_value[parameter] : LX_TYPE_COUNT;
+}
+
 const char *lx_library_notes(const lx_library *library) {
     return library->tables->notes;
 }

@@ -127,10 +127,10 @@ static lx_value *extreme(const struct call *call) {
 }
 
 static lx_value *check(const struct call *call) {
-    static const lx_status statuses[] = {LX_VALUE_ERROR, LX_INDEX_ERROR, LX_TYPE_ERROR,
-                                         LX_UNSUPPORTED, LX_MISMATCH,    LX_ZERO_DIVISION_ERROR};
-    lx_status status =
-        statuses[CHOICE(call->at[2], "kind", "value", "index", "type", "unsupported", "mismatch", "zero division")];
+    static const lx_status statuses[] = {LX_VALUE_ERROR, LX_INDEX_ERROR,         LX_TYPE_ERROR,    LX_UNSUPPORTED,
+                                         LX_MISMATCH,    LX_ZERO_DIVISION_ERROR, LX_OVERFLOW_ERROR};
+    lx_status status = statuses[CHOICE(call->at[2], "kind", "value", "index", "type", "unsupported", "mismatch",
+                                       "zero division", "overflow")];
     if (call->at[1]->kind != LX_KIND_STRING)
         fail(LX_TYPE_ERROR, "the message must be a str");
     lx_value *holds = rank_of(call->at[0]) ? WORD("np.all", call->at[0]) : call->at[0];
