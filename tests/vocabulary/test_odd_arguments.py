@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from lazix._builder import Builder
 from lazix._place import Place
-from oracle import ERRORS
+from outcomes import ERRORS
 from table import rows
 
 TRIES = 400 if os.environ.get("LAZIX_EXHAUSTIVE") else 3

@@ -10,7 +10,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 from lines import ON_ANY_TYPE, ON_ONE_TYPE, ON_TWO_TYPES, lines_of
-from oracle import as_source, difference, make_inputs
+from outcomes import as_source, difference, make_inputs
 from table import rows
 
 EXHAUSTIVE = bool(os.environ.get("LAZIX_EXHAUSTIVE"))
