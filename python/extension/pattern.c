@@ -50,6 +50,16 @@ static bool has_keys(PyObject *dict, PyObject *keys) {
     return true;
 }
 
+static int is_wanted(PyObject *object, void *wanted) {
+    return object == wanted;
+}
+
+/* Asks the garbage collector's walk, since reading __code__ is audited and takes a third of a small call. */
+static bool has_code(PyObject *function, PyObject *code) {
+    traverseproc traverse = (traverseproc)PyType_GetSlot(Py_TYPE(function), Py_tp_traverse);
+    return traverse && traverse(function, is_wanted, code);
+}
+
 static inline bool bind(const struct pattern *pattern, PyObject *object, struct binding *binding) {
     lx_array *array = &binding->arrays[pattern->parameter];
     if (!describe(object, array, &binding->elements[pattern->parameter]) || signature_of(array) != pattern->signature)
@@ -70,6 +80,7 @@ static inline bool passes(const struct pattern *pattern, PyObject *object, struc
     case TEST_TYPE: return (PyObject *)Py_TYPE(object) == pattern->expected;
     case TEST_LENGTH:
         return (PyObject *)Py_TYPE(object) == pattern->expected && Py_SIZE(object) == pattern->child_count;
+    case TEST_CODE: return has_code(object, pattern->expected);
     case TEST_KEYS: return has_keys(object, pattern->expected);
     default: return false;
     }
@@ -152,5 +163,5 @@ bool add_patterns(PyObject *module) {
            !PyModule_AddIntMacro(module, TEST_ABSENT) && !PyModule_AddIntMacro(module, TEST_IDENTITY) &&
            !PyModule_AddIntMacro(module, TEST_EQUALITY) && !PyModule_AddIntMacro(module, TEST_TYPE) &&
            !PyModule_AddIntMacro(module, TEST_LENGTH) && !PyModule_AddIntMacro(module, TEST_KEYS) &&
-           !PyModule_AddIntMacro(module, TEST_PARAMETER);
+           !PyModule_AddIntMacro(module, TEST_CODE) && !PyModule_AddIntMacro(module, TEST_PARAMETER);
 }

@@ -25,6 +25,7 @@ enum test {
     TEST_TYPE,      /* exactly the expected type */
     TEST_LENGTH,    /* exactly the expected tuple or list type, with an item for each child */
     TEST_KEYS,      /* a dict with the expected keys in order */
+    TEST_CODE,      /* a function whose __code__ is the expected one */
     TEST_PARAMETER, /* an array or number of the expected signature */
 };
 

@@ -4,6 +4,7 @@ Nothing real is patched: functions are cloned, with globals and cells of their o
 
 import builtins
 import dis
+import enum
 import functools
 import itertools
 import math
@@ -19,7 +20,7 @@ from ._classes import Classes
 from ._foreign import as_parameter
 from ._pattern import Pattern
 from ._place import Place
-from ._purity import PURE_MODULES, is_pure_numpy, is_pure_python
+from ._purity import PURE_MODULES, is_pure_numpy, is_pure_python, state_read_by
 from ._ragged import Ragged
 from ._substitutes import ABSENT, DType, Proxy, Word, is_math_word
 from ._trace import IMMUTABLE, Trace, Traced, fields_of
@@ -96,6 +97,10 @@ class Capture:
         """What the trace sees in place of a captured object. Fills in the pattern that fetched it."""
         if type(value) is Traced:
             self.trace.lower(value)  # which refuses it: it has leaked from another trace
+        kind: Any = value if type(value) is enum.EnumMeta else type(value)
+        if issubclass(kind, enum.Enum) and (variable := state_read_by(kind)):
+            cause = f"a method of the enum {kind.__name__} reads {variable}, which could change unseen"
+            self.trace.refuse(cause, "Call it outside the compiled function, and pass the result in")
         if type(value) in (set, frozenset) and all(isinstance(item, (*IMMUTABLE, type)) for item in value):
             pattern.expect(_core.TEST_EQUALITY, value.copy())
             return frozenset(value)

@@ -84,6 +84,8 @@ class Jitted(Compiled, Generic[Parameters, Result]):
         ]
         root = capture.root(function)
         is_plain = type(function) is FunctionType and not hasattr(function, "_lazix_word")
+        if is_plain:  # reloading a module in a notebook replaces the code of its functions
+            trace.pattern.child(_core.FETCH_KEY, function).expect(_core.TEST_CODE, function.__code__)
         clone = capture.clone(function, root) if is_plain else capture.adopt(function, root, self.__name__)
         returned = clone(*values[: len(args)], **dict(zip(kwargs, values[len(args) :], strict=True)))
         capture.check_unchanged(place)

@@ -1,10 +1,12 @@
 """Which of NumPy's and the standard library's functions a trace may call, because they keep no state."""
 
+import dis
 import enum
 import inspect
 import re
 import warnings
-from types import ModuleType, SimpleNamespace
+from collections.abc import Iterator
+from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -49,3 +51,26 @@ def is_pure_python(value: Any) -> bool:
         return True
     is_code = isinstance(value, ModuleType | type) or inspect.isroutine(value)
     return is_code and package_of(value) in PURE_MODULES and getattr(value, "__name__", "") not in IMPURE_BUILTINS
+
+
+def _global_names(code: CodeType) -> Iterator[str]:
+    yield from (step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL")
+    for inner in code.co_consts:
+        if type(inner) is CodeType:
+            yield from _global_names(inner)
+
+
+def state_read_by(kind: type[enum.Enum]) -> str | None:
+    """A variable that one of an enum's own methods reads. Those run as they are, so no call would see it change."""
+    for member in (member for base in kind.__mro__ if base.__module__ != "enum" for member in vars(base).values()):
+        method = getattr(member, "fget", None) or getattr(member, "__func__", member)
+        if type(method) is not FunctionType or method.__module__ == "enum":
+            continue
+        for name in _global_names(method.__code__):
+            value = method.__globals__.get(name, kind)  # a builtin is not there
+            if not (is_pure_python(value) or (is_pure_numpy(value) and not isinstance(value, np.ndarray | np.generic))):
+                return name
+        for name in method.__code__.co_freevars:
+            if name not in ("__class__", kind.__name__):
+                return name
+    return None

@@ -1,6 +1,7 @@
 """A compiled function never gives a stale result, and refuses what it cannot do again on each call."""
 
 import dataclasses
+import enum
 import math
 import operator
 import random
@@ -22,6 +23,35 @@ LOG = []
 
 def helper(x):
     return x * SCALE
+
+
+def test_code_that_is_replaced():
+    def function(x):
+        return x + 1
+
+    compiled = lazix.jit(function)
+    assert compiled(np.zeros(1)) == 1
+    function.__code__ = (lambda x: x + 2).__code__
+    assert compiled(np.zeros(1)) == 2
+
+
+def test_an_enum_is_refused_only_if_its_methods_read_a_variable():
+    class Plain(enum.Enum):
+        TWO = 2
+
+        def doubled(self):
+            return int(np.float32(2 * self.value))
+
+    class Scaled(enum.Enum):
+        TWO = 2
+
+        @property
+        def scaled(self):
+            return SCALE * self.value
+
+    assert lazix.jit(lambda x, mode: x + mode.doubled())(np.zeros(1), Plain.TWO) == 4
+    with pytest.raises(lazix.UnsupportedError, match="Scaled reads SCALE"):
+        lazix.jit(lambda x: x + Scaled.TWO.scaled)(np.zeros(1))
 
 
 def test_globals_that_change(monkeypatch):
