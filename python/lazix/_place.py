@@ -1,5 +1,6 @@
 """Finds the place in the user's source that lazix is working on."""
 
+import ast
 import functools
 import linecache
 import os
@@ -26,6 +27,16 @@ def _positions(code: CodeType) -> list[tuple[int | None, int | None, int | None,
     return list(code.co_positions())
 
 
+@functools.lru_cache(maxsize=1024)
+def _quoted(expression: str) -> str | None:
+    """Of a subscript, messages quote only what is between the brackets."""
+    try:
+        tree = ast.parse(expression, mode="eval").body if expression.endswith("]") else None
+    except (SyntaxError, ValueError):  # a statement, or a file that has changed since it was imported
+        tree = None
+    return ast.get_source_segment(expression, tree.slice) if isinstance(tree, ast.Subscript) else expression or None
+
+
 def _is_users(frame: FrameType) -> bool:
     file = frame.f_code.co_filename
     is_numpy = str(dict.get(frame.f_globals, "__name__")).startswith("numpy.")
@@ -42,4 +53,4 @@ def current_place() -> Place:
     line, last_line, start, end = _positions(frame.f_code)[frame.f_lasti // 2]
     if line is None or line != last_line or start is None:
         return Place(file, frame.f_lineno or 0)
-    return Place(file, line, linecache.getline(file, line).encode()[start:end].decode(errors="replace") or None)
+    return Place(file, line, _quoted(linecache.getline(file, line).encode()[start:end].decode(errors="replace")))

@@ -170,6 +170,14 @@ def test_a_branch_on_a_reduction_of_sizes():
         agree(compiled, ramp(*shape))
 
 
+def test_only_the_bad_index_is_quoted():
+    def write(keys, slots, page):
+        keys[slots // page, :, slots % page] = 1
+
+    with pytest.raises(IndexError, match=r"py:\d+: index 2 is out of bounds for axis 0 with size 2 \(slots // page\)$"):
+        lazix.jit(write)(ramp(2, 3, 4), np.array([8]), 4)
+
+
 def test_comparing_with_none():
     agree(lambda x, n: (operator.eq(x, None), x != "auto", operator.eq(n, None)), ramp(3), 2)
 
