@@ -85,6 +85,10 @@ def transpose_each(x):
     x[...] = x.transpose(0, 2, 1)
 
 
+def update_rows(x, i, v):
+    x[i] += v
+
+
 def corners(x):
     x[:, 0] += x[:, 1]
     x[:, 1] = x[:, 0] * 2
@@ -189,6 +193,14 @@ PROGRAMS = {
     ),
     "gather and transpose": (lambda x, i: x[i].T.copy(), lambda d: [d.values(300, d.columns), d.indices(300, d.rows)]),
     "padded pixels": (lambda x: np.pad(x, ((9, 2), (0, 0)), "edge"), lambda d: [d.values(d.long, d.tiny)]),
+    "update distinct rows": (
+        update_rows,
+        lambda d: [d.values(5000, 64), d.generator.permutation(5000)[:4500] - 2500, d.values(4500, 64)],
+    ),
+    "update rows, one of them twice": (
+        update_rows,
+        lambda d: [d.values(5000, 64), np.arange(-1, 4500) % 4500 - 7, d.values(4501, 64)],
+    ),
     "channels": (lambda x: x[:, [1, -1, 0]] + x[:, :4].max(1, keepdims=True), lambda d: [d.values(d.long, d.tiny)]),
     "select from a crop": (
         lambda x, n: x[:, 1:][np.arange(x.shape[1] - 1) < n[:, None]],

@@ -77,6 +77,13 @@ struct expr *fold_block(enum op op, lx_type type, enum reduce_order order, struc
         if (types[narrow].size < types[type].size)
             return expr_cast(fold_range(op, narrow, order, variable, begin, end, value), type);
     }
+    /* Widening keeps the order of the bits, as unsigned numbers. */
+    struct expr *source = value->op == OP_CAST ? value->operands[0] : value;
+    if (op == OP_MAX && type == LX_U64 && is_integer(source->type) && types[source->type].size < 8) {
+        struct expr *most =
+            fold_range(op, integer_type(types[source->type].size, false), order, variable, begin, end, source);
+        return expr_cast(expr_cast(most, source->type), type);
+    }
     /* The first place where something holds, as in argmax. */
     if (op == OP_MIN && value->op == OP_SELECT && value->operands[1] == variable && is_constant(value->operands[2]) &&
         value->operands[2]->value >= variable->high) {

@@ -59,6 +59,7 @@ struct draft {
     LIST(struct node *) fused; /* the checks that it makes */
     struct table walked; /* from a loop's variable to what it walks; from segments and a position to their element */
     int conditional;     /* nonzero while what is built is not sure to be evaluated at each point */
+    bool distinct;       /* it runs only if its indices do not repeat */
     bool trusting;       /* pending checks will have run before it does */
 };
 
@@ -105,6 +106,8 @@ struct exprs broadcast_coordinates(struct pool *pool, const struct node *node, s
 /* storage.c */
 /* A new buffer that holds a node's value. */
 struct buffer *copy_of(struct lowering *lowering, struct node *node, const char *reason);
+/* The same, but it is filled only if a condition holds on the host. */
+struct buffer *copy_if(struct lowering *lowering, struct node *node, const char *reason, struct expr *needed);
 /* Moves a node into a new buffer, where it is read from now on. */
 struct buffer *snapshot(struct lowering *lowering, struct node *node, const char *reason);
 /* The same, unless it is in memory and in C order already. */
@@ -161,7 +164,15 @@ bool avoid_hazards(struct draft *draft, const struct target *target);
  * how many, along `axis` of the indices, or NULL. */
 struct expr *scatter_privately(struct lowering *lowering, struct node *put, const struct draft *plain, int *axis);
 
+/* repeats.c */
+/* Whether an assignment's rows are so long and many that a test of its indices costs far less than a copy of them. */
+bool pays_to_find_repeats(struct lowering *lowering, const struct node *put, const struct buffer *buffer);
+/* Launches that test, and returns its outcome for the host. */
+struct expr *find_repeats(struct lowering *lowering, struct node *put);
+
 /* put.c */
+/* An assignment's indices, as coordinates, at a point of the shape that they broadcast to. */
+struct exprs index_elements(struct draft *draft, struct node *put, struct exprs shape, struct exprs at);
 /* The coordinates in an assignment's frame for a point of its indices and other axes. Its value is left in `*value`. */
 struct exprs put_point(struct draft *draft, struct node *put, struct exprs at, struct exprs rest, struct expr **value);
 void lower_put(struct lowering *lowering, struct node *put);

@@ -39,7 +39,7 @@ static bool order_loops(struct nest *nest, int count, struct exprs indices) {
     return injective;
 }
 
-static struct exprs index_elements(struct draft *draft, struct node *put, struct exprs shape, struct exprs at) {
+struct exprs index_elements(struct draft *draft, struct node *put, struct exprs shape, struct exprs at) {
     struct pool *pool = draft->lowering->pool;
     struct exprs indices = exprs_create(pool, put->count - 2);
     for (int i = 0; i < indices.count; i++) {
@@ -126,13 +126,14 @@ static bool draft_put(struct draft *draft, struct node *put, struct buffer *buff
     struct exprs point = put_point(draft, put, at, rest, &stored),
                  indices = exprs_slice(pool, point, 0, put->count - 2);
     struct target target = {buffer, map_at(pool, put->map, point), false};
-    target.injective = has_distinct_indices(put, whole) || order_loops(&draft->nest, index_loops, indices);
+    target.injective =
+        draft->distinct || has_distinct_indices(put, whole) || order_loops(&draft->nest, index_loops, indices);
     bool hazard = has_hazard(draft, 0, &target);
     if (put->op != OP_NONE)
         stored = expr_apply(put->op, put->type, expr_load_at(pool, buffer, target.coordinates), stored, NULL);
     draft_store(draft, buffer, target.coordinates, stored);
     if (hazard)
-        return put->op == OP_NONE && avoid_hazards(draft, &target);
+        return put->op == OP_NONE && !draft->distinct && avoid_hazards(draft, &target);
     for (int i = 0; i < draft->nest.loops.count; i++) {
         draft->nest.loops.items[i].ordered |= is_tangled(draft->lowering, buffer);
         if (draft->nest.loops.items[i].walk == WALK_MASK)
@@ -159,6 +160,18 @@ static struct buffer *prepare_target(struct lowering *lowering, struct node *put
     return buffer;
 }
 
+/* Updates rows in place if their indices turn out not to repeat. Returns when the value must be copied first. */
+static struct expr *assign_if_distinct(struct lowering *lowering, struct node *put, struct buffer *buffer) {
+    struct draft draft = draft_create(lowering);
+    draft.distinct = true;
+    if (!pays_to_find_repeats(lowering, put, buffer) || !draft_put(&draft, put, buffer, 0, NULL))
+        return expr_bool(lowering->pool, true);
+    struct expr *repeats = find_repeats(lowering, put);
+    draft.runs = expr_and(draft.runs, expr_not(repeats));
+    draft_launch(&draft, "assigns in place, if no index repeats");
+    return repeats;
+}
+
 void lower_put(struct lowering *lowering, struct node *put) {
     struct buffer *buffer = prepare_target(lowering, put);
     for (int i = 1; i < put->count - 1; i++)
@@ -166,9 +179,14 @@ void lower_put(struct lowering *lowering, struct node *put) {
             snapshot(lowering, put->operands[i], "indices that read the array they assign to");
     struct draft draft = draft_create(lowering);
     if (!draft_put(&draft, put, buffer, 0, NULL)) {
-        snapshot(lowering, put->operands[put->count - 1],
-                 "a value that reads elements which its assignment overwrites");
+        /* Nothing else uses the value, or it would have been protected from the assignment already. */
+        struct node *value = put->operands[put->count - 1];
+        struct expr *needed = assign_if_distinct(lowering, put, buffer);
+        const char *reason = is_constant(needed) ? "a value that reads elements which its assignment overwrites"
+                                                 : "a value that reads what it overwrites, used only if indices repeat";
+        state_of(lowering, value)->buffer = copy_if(lowering, value, reason, needed);
         draft = draft_create(lowering);
+        draft.runs = needed;
         if (!draft_put(&draft, put, buffer, 0, NULL))
             fail(LX_INTERNAL_ERROR, "an assignment reads what it overwrites");
     }

@@ -9,16 +9,21 @@ static bool is_piece(const struct lowering *lowering, const struct node *node) {
     return false;
 }
 
-struct buffer *copy_of(struct lowering *lowering, struct node *node, const char *reason) {
+struct buffer *copy_if(struct lowering *lowering, struct node *node, const char *reason, struct expr *needed) {
     struct buffer *buffer = allocate(lowering, node->type, node->shape, reason);
     if (node->kind == NODE_EMPTY)
         return buffer;
     struct draft draft = draft_create(lowering);
+    draft.runs = needed;
     struct exprs coordinates = draft_loops(&draft, node->shape);
     draft_store(&draft, buffer, coordinates,
                 (is_piece(lowering, node) ? piece_element : element)(&draft, node, coordinates));
     draft_launch(&draft, arena_format(lowering->arena, "computes %s", reason));
     return buffer;
+}
+
+struct buffer *copy_of(struct lowering *lowering, struct node *node, const char *reason) {
+    return copy_if(lowering, node, reason, expr_bool(lowering->pool, true));
 }
 
 struct buffer *snapshot(struct lowering *lowering, struct node *node, const char *reason) {

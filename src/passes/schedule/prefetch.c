@@ -6,6 +6,7 @@
 
 enum {
     CACHED_BYTES = 1 << 20, /* a smaller array is taken to be near already */
+    NEAR_BYTES = 16 << 10,
     BYTES_AHEAD = 2048,
     STEPS_AHEAD = 32,
     SHORT_LOOP = 64, /* hints go by the loop around it instead, or too many would fall past its end */
@@ -29,10 +30,12 @@ static bool find_branch(struct expr *part, void *found) {
 static struct expr *as_hint(const struct hinter *hinter, struct expr *access) {
     struct pool *pool = access->pool;
     const struct buffer *buffer = hinter->speculation->program->buffers.items[access->value];
-    bool unsafe = !(access->operands[0]->uses & USES_LOAD) || hinter->hinted->count == MOST_HINTS;
-    expr_visit(access->operands[0], find_branch, &unsafe);
-    if (unsafe || (!hinter->speculation->plan->force_threads &&
-                   stays_below(hinter->speculation, buffer_bytes(pool, buffer), CACHED_BYTES)))
+    /* A size that data decides, as of a histogram, is usually small. */
+    bool refused = !(access->operands[0]->uses & USES_LOAD) || !is_known_on_entry(buffer_bytes(pool, buffer)) ||
+                   hinter->hinted->count == MOST_HINTS;
+    expr_visit(access->operands[0], find_branch, &refused);
+    if (refused || (!hinter->speculation->plan->force_threads &&
+                    stays_below(hinter->speculation, buffer_bytes(pool, buffer), CACHED_BYTES)))
         return NULL;
     for (int i = 0; i < hinter->hinted->count; i++) {
         struct expr *other = hinter->hinted->items[i], *gap = expr_subtract(other->operands[0], access->operands[0]);
@@ -41,6 +44,29 @@ static struct expr *as_hint(const struct hinter *hinter, struct expr *access) {
     }
     PUSH(pool->arena, *hinter->hinted, access);
     return when_in_range(access);
+}
+
+struct span {
+    const struct hinter *hinter;
+    struct expr *variable;
+    int64_t entries; /* of the longest axis that it indexes */
+};
+
+static bool measure_axis(struct expr *part, void *closure) {
+    struct span *span = closure;
+    if (part->op == OP_CHECKED && expr_contains(part, span->variable)) {
+        int64_t entries = estimate(span->hinter->speculation, part->operands[1]);
+        span->entries = entries > span->entries ? entries : span->entries;
+    }
+    return part->op != OP_CHECKED;
+}
+
+/* Whether the indices that a loop reads choose within one short row of a large array. */
+static bool stays_near(const struct hinter *hinter, struct expr *offset, struct expr *variable) {
+    struct span span = {hinter, variable, 0};
+    expr_visit(offset, measure_axis, &span);
+    int64_t stride = loop_stride(hinter->speculation, offset, &(struct loop){.variable = variable});
+    return span.entries && stride < NEAR_BYTES / span.entries;
 }
 
 /* The same access some steps on, or NULL. */
@@ -63,7 +89,7 @@ static struct expr *later_access(const struct hinter *hinter, struct expr *acces
         bytes = (indexes && bytes < CACHE_LINE ? CACHE_LINE : bytes) * (extent < BYTES_AHEAD ? extent : BYTES_AHEAD);
         bytes = bytes < 1 ? 1 : bytes > 64 * BYTES_AHEAD ? 64 * BYTES_AHEAD : bytes;
     }
-    if (!chosen || per_step >= 64 * BYTES_AHEAD)
+    if (!chosen || per_step >= 64 * BYTES_AHEAD || stays_near(hinter, access->operands[0], chosen))
         return NULL;
     int64_t steps = (BYTES_AHEAD + per_step - 1) / per_step;
     struct expr *later = expr_offset(chosen, steps < STEPS_AHEAD ? steps : STEPS_AHEAD);
