@@ -340,8 +340,11 @@ void set_item(lx_value *array, lx_value *index, lx_value *value, enum op op, uns
     /* NumPy stores one bool by asking for the value's truth, which an array of one element has. */
     if (shape.count == 0 && !subscript->ellipsis && array->type == LX_BOOL && value->kind == LX_KIND_ARRAY)
         value = only_element(value, LX_VALUE_ERROR, "setting an array element with a sequence");
-    if (shape.count == 0 && !subscript->ellipsis && (is_sequence(value) || rank_of(value)))
-        fail(LX_VALUE_ERROR, "setting an array element with a sequence");
+    if (shape.count == 0 && !subscript->ellipsis && (is_sequence(value) || rank_of(value))) {
+        /* NumPy's class is that of the conversion that it tries. */
+        bool by_type = is_complex(array->type) || (is_integer(array->type) && is_sequence(value));
+        fail(by_type ? LX_TYPE_ERROR : LX_VALUE_ERROR, "setting an array element with a sequence");
+    }
     if (op == OP_NONE && subscript->count == 0)
         value = as_element(value, array->type);
     if (op == OP_NONE && subscript->items[0].kind == ITEM_MASK && subscript->item_count == 2 && !subscript->ellipsis &&

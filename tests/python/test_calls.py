@@ -197,3 +197,21 @@ def test_masks_and_scatters_fuse():
 def test_a_notebook_shows_the_graph():
     compiled = agree(lambda x, i: x[i] < 2, ramp(4), np.array([1]))
     assert "less" in "".join(ElementTree.fromstring(compiled._repr_svg_()).itertext())
+
+
+@pytest.mark.parametrize(
+    ("dtype", "value", "error"),
+    [
+        (complex, np.ones(1), TypeError),
+        (float, np.ones(1), ValueError),
+        (int, [1], TypeError),
+        (float, [1], ValueError),
+    ],
+)
+def test_storing_a_sequence_in_an_element_raises_numpys_class(dtype, value, error):
+    def store(x, v):
+        x[0] = v
+
+    for function in (store, lazix.jit(store)):
+        with pytest.raises(error):
+            function(np.zeros(2, dtype), value)
