@@ -215,3 +215,17 @@ def test_storing_a_sequence_in_an_element_raises_numpys_class(dtype, value, erro
     for function in (store, lazix.jit(store)):
         with pytest.raises(error):
             function(np.zeros(2, dtype), value)
+
+
+@pytest.mark.parametrize("size", [1, 9])
+def test_positions_are_read_before_they_are_overwritten(size):
+    def overwrite(mask, order):
+        positions = np.flatnonzero(mask)
+        first, chosen = positions[0], positions[order]
+        total = chosen.sum()
+        positions[order] = 77
+        return positions, first, chosen, total
+
+    arguments = np.ones(size, bool), np.arange(size)[::-1]
+    for got, want in zip(lazix.jit(overwrite)(*arguments), overwrite(*arguments), strict=True):
+        np.testing.assert_array_equal(got, want)

@@ -56,7 +56,8 @@ static bool is_needed_later(const struct lowering *lowering, const struct node *
 static void protect(struct lowering *lowering, struct node *node, int walk) {
     struct state *state = state_of(lowering, node);
     state->walked = walk;
-    bool counts = node->kind == NODE_COUNT || node->kind == NODE_NONZERO;
+    /* Positions that are in memory may themselves be what is overwritten. */
+    bool counts = (node->kind == NODE_COUNT || node->kind == NODE_NONZERO) && !state->buffer;
     if (counts && state_of(lowering, node->operands[0])->bits.words)
         return;
     if (is_needed_later(lowering, node)) {
