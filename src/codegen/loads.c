@@ -6,10 +6,7 @@
 
 bool is_written(const struct emitter *emitter, int64_t buffer) {
     const struct kernel *kernel = emitter->kernel;
-    for (int i = 0; kernel && i < kernel->nest.stores.count; i++)
-        if (kernel->nest.stores.items[i].buffer->id == buffer)
-            return true;
-    return kernel && kernel->nest.stage && kernel->nest.stage->id == buffer;
+    return kernel && (nest_writes(&kernel->nest, buffer) || (kernel->nest.stage && kernel->nest.stage->id == buffer));
 }
 
 static bool collect_sure(struct expr *part, void *loads) {

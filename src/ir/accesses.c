@@ -15,6 +15,13 @@ struct exprs exprs_loads(struct pool *pool, struct exprs list) {
     return loads;
 }
 
+bool nest_writes(const struct nest *nest, int64_t buffer) {
+    for (int i = 0; i < nest->stores.count; i++)
+        if (nest->stores.items[i].buffer->id == buffer)
+            return true;
+    return false;
+}
+
 struct exprs nest_accesses(struct pool *pool, const struct nest *nest) {
     struct exprs all = exprs_loads(pool, nest_exprs(pool, nest));
     for (int i = 0; i < nest->stores.count; i++)

@@ -240,6 +240,7 @@ struct expr *expr_partition_point(struct expr *count, struct expr *place, struct
 
 /* Adds the store of a value of the buffer's type. */
 void nest_store(struct nest *nest, struct buffer *buffer, struct expr *offset, struct expr *value);
+bool nest_writes(const struct nest *nest, int64_t buffer);
 /* The load of the element that a store replaces. */
 struct expr *store_target(struct store store);
 /* The checks, condition, owner, offsets and values of a nest, and the same nest with others in their place. */

@@ -77,9 +77,8 @@ static struct survey survey_loop(struct pool *pool, const struct nest *nest, str
 bool is_repeatable(struct pool *pool, const struct nest *nest) {
     struct exprs loads = exprs_loads(pool, nest_exprs(pool, nest));
     for (int i = 0; i < loads.count; i++)
-        for (int k = 0; k < nest->stores.count; k++)
-            if (loads.items[i]->value == nest->stores.items[k].buffer->id)
-                return false;
+        if (nest_writes(nest, loads.items[i]->value))
+            return false;
     return true;
 }
 

@@ -17,8 +17,7 @@ static bool is_settled(const struct search *search, struct expr *expr) {
     }
     struct exprs loads = exprs_loads(expr->pool, (struct exprs){1, &expr});
     for (int i = 0; i < loads.count; i++)
-        for (int k = 0; k < search->nest->stores.count; k++)
-            settled &= loads.items[i]->value != search->nest->stores.items[k].buffer->id;
+        settled &= !nest_writes(search->nest, loads.items[i]->value);
     return settled;
 }
 

@@ -26,16 +26,9 @@ static struct expr *find_index(struct expr *offset, struct expr *variable, int s
     return index;
 }
 
-static bool is_stored(const struct nest *nest, const struct expr *load) {
-    for (int i = 0; i < nest->stores.count; i++)
-        if (nest->stores.items[i].buffer->id == load->value)
-            return true;
-    return false;
-}
-
 static struct expr *look_up(struct rewriter *rewriter, struct expr *load) {
     const struct search *search = rewriter->closure;
-    if (load->op != OP_LOAD || is_stored(search->nest, load))
+    if (load->op != OP_LOAD || nest_writes(search->nest, load->value))
         return load->uses & USES_LOAD && load->op != OP_IF && load->op != OP_LOAD ? NULL : load;
     int size = types[load->type].size, most = search->speculation->plan->table_entries[__builtin_ctz((unsigned)size)];
     struct expr *checked = find_index(load->operands[0], search->variable, size);
