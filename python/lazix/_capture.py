@@ -273,7 +273,7 @@ class Capture:
 
 @functools.lru_cache(maxsize=256)
 def _compares_identity(code: CodeType) -> bool:
-    names = [instruction.opname for instruction in dis.get_instructions(code)]
+    names = [dis.opname[operation] for operation in code.co_code[::2]]
     found = any(name == "IS_OP" and before != "LOAD_CONST" for before, name in itertools.pairwise(names))
     return found or any(_compares_identity(inner) for inner in code.co_consts if type(inner) is CodeType)
 

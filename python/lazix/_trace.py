@@ -20,6 +20,7 @@ from ._ragged import Ragged
 PYTHON_TYPES = {"b": bool, "i": int, "u": int, "f": float, "c": complex}
 IMMUTABLE = (type(None), type(...), bool, int, float, complex, str, bytes, range, np.dtype, np.generic, enum.Enum)
 OUTSIDE = "Do that outside the compiled function, and pass the result in"
+PUNCTUATION = re.compile(r"\W+")
 MOST_CALLS = 10_000
 # These look only at their arguments' types.
 TYPE_QUERIES = (np.result_type, np.can_cast, np.iscomplexobj, np.isrealobj, np.isscalar)
@@ -211,7 +212,7 @@ class Trace(Builder):
         return self._stand_ins[handle]
 
     def parameter(self, example: object, pattern: Pattern, name: str) -> Any:
-        name = re.sub(r"\W+", "_", name).rstrip("_") or "argument"
+        name = PUNCTUATION.sub("_", name).rstrip("_") or "argument"
         if name in self._names:
             name = f"{name}_{self._parameter_count}"
         self._names.add(name)

@@ -1,7 +1,6 @@
 """Which row of the C vocabulary table a Python object stands for."""
 
 import builtins
-import functools
 import itertools
 from typing import Any
 
@@ -10,8 +9,7 @@ import numpy as np
 from . import _core
 
 
-@functools.cache
-def _names() -> dict[Any, str]:
+def _find_names() -> dict[Any, str]:
     names: dict[Any, str] = {}
     for name, _ in itertools.takewhile(bool, map(_core.word_at, itertools.count())):  # type: ignore[misc]
         first, *rest = name.split(".")
@@ -21,6 +19,9 @@ def _names() -> dict[Any, str]:
         if callable(found):
             names.setdefault(found, name)
     return names
+
+
+_NAMES = _find_names()
 
 
 def is_scalar_type(value: object) -> bool:
@@ -34,7 +35,7 @@ def name_of(function: Any) -> str | None:
         return name if _core.word_kind(name) else None
     if type(function).__hash__ is None:
         return None
-    return _names().get(function) or getattr(function, "__dict__", {}).get("_lazix_word")
+    return _NAMES.get(function) or getattr(function, "__dict__", {}).get("_lazix_word")
 
 
 def name_of_ufunc(ufunc: np.ufunc, method: str) -> str | None:
