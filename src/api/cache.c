@@ -1,10 +1,12 @@
-/* An entry is an object file and then a checksum of it and its key. It is named by the key, and appears by a rename. */
+/* An entry is its contents and then a checksum of them and its key. It is named by the key, and appears by a rename.
+ * Code is keyed on the lowered program, so that it serves calls of many sizes. A shortcut is keyed on what lowering
+ * starts from, and holds the key of the code, so that a call which has been seen before is not lowered again. */
 #include "api/cache.h"
 
 #include "base/embedded.h"
 #include "base/file.h"
 #include "codegen/object.h"
-#include "passes/pipeline.h"
+#include "ir/fingerprint.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -41,12 +43,17 @@ static bool is_trusted(const struct stat *status) {
            (size_t)status->st_size > sizeof(struct fingerprint) && (uint64_t)status->st_size <= cache_bound();
 }
 
-static bool read_entry(const char *path, struct fingerprint key, struct text *object) {
+static const char *entry_path(const char *folder, struct fingerprint key, struct arena *arena) {
+    return arena_format(arena, "%s/%016" PRIx64 "%016" PRIx64 SUFFIX, folder, key.high, key.low);
+}
+
+static bool read_entry(const char *folder, struct fingerprint key, struct text *contents) {
+    const char *path = entry_path(folder, key, contents->arena);
     struct stat status;
     if (stat(path, &status) || !is_trusted(&status))
         return false;
     size_t size = (size_t)status.st_size, length = size - sizeof key;
-    char *bytes = NEW(object->arena, char, size); /* before the file is open, since this may fail() */
+    char *bytes = NEW(contents->arena, char, size); /* before the file is open, since this may fail() */
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     if (file < 0)
         return false;
@@ -56,7 +63,7 @@ static bool read_entry(const char *path, struct fingerprint key, struct text *ob
     fingerprint_add(&key, bytes, length);
     if (!whole || memcmp(bytes + length, &key, sizeof key) != 0)
         return false;
-    *object = (struct text){object->arena, bytes, length, size};
+    *contents = (struct text){contents->arena, bytes, length, size};
     return true;
 }
 
@@ -109,34 +116,91 @@ static void trim(const char *folder, struct arena *arena) {
     closedir(trimming.folder);
 }
 
-static void write_entry(const char *folder, const char *path, struct fingerprint key, const struct text *object) {
-    size_t size = object->length + sizeof key;
+static void write_entry(const char *folder, struct fingerprint key, const struct text *contents) {
+    const char *path = entry_path(folder, key, contents->arena);
+    size_t size = contents->length + sizeof key;
     if (size > cache_bound() / 4)
         return;
-    char *bytes = memcpy(NEW(object->arena, char, size), object->chars, object->length);
-    fingerprint_add(&key, bytes, object->length);
-    memcpy(bytes + object->length, &key, sizeof key);
+    char *bytes = memcpy(NEW(contents->arena, char, size), contents->chars, contents->length);
+    fingerprint_add(&key, bytes, contents->length);
+    memcpy(bytes + contents->length, &key, sizeof key);
     if (write_whole_file(path, bytes, size, S_IRUSR | S_IWUSR) == ENOENT && !make_folders(folder, S_IRWXU))
         write_whole_file(path, bytes, size, S_IRUSR | S_IWUSR);
     /* Listing the folder takes longer than compiling, and writers share no count. So the checksum serves as a die. */
     if (key.low % (cache_bound() / TRIMS_PER_FILLING) < size + DISK_BLOCK)
-        trim(folder, object->arena);
+        trim(folder, contents->arena);
 }
 
-bool cached_object(struct fingerprint key, const struct program *program, struct target target, struct text *object) {
-    const char *folder = cache_folder(object->arena), *path = NULL;
-    if (folder) {
-        struct text rest = {.arena = object->arena};
-        text_print(&rest, "%s\n", build_identity);
-        target_describe(target, &rest);
-        program_print(program, &rest);
-        fingerprint_add(&key, rest.chars, rest.length);
-        path = arena_format(object->arena, "%s/%016" PRIx64 "%016" PRIx64 SUFFIX, folder, key.high, key.low);
-        if (read_entry(path, key, object))
-            return true;
+static void add_string(struct fingerprint *key, const char *string) {
+    fingerprint_add(key, string ? string : "", string ? strlen(string) + 1 : 0);
+}
+
+static struct fingerprint common_key(const struct graph *graph, struct target target) {
+    struct fingerprint key = {0};
+    struct text description = {.arena = graph->arena};
+    target_describe(target, &description);
+    add_string(&key, description.chars);
+    add_string(&key, build_identity);
+    fingerprint_add_graph(&key, graph);
+    return key;
+}
+
+static struct fingerprint code_key(struct fingerprint key, const struct program *program) {
+    struct text text = {.arena = program->pool->arena};
+    program_print(program, &text);
+    add_string(&key, text.chars);
+    return key;
+}
+
+static void add_example(struct fingerprint *key, const struct node *parameter, const lx_array *example) {
+    int64_t fields[] = {example->type, example->flags, example->device, (intptr_t)example->data % GRID_ALIGNMENT};
+    fingerprint_add(key, fields, sizeof fields);
+    fingerprint_add(key, example->shape, (size_t)example->rank * sizeof *example->shape);
+    fingerprint_add(key, example->strides, (size_t)example->rank * sizeof *example->strides);
+    if (parameter->flags & (LX_WEAK | LX_SCALAR))
+        fingerprint_add(key, example->data, (size_t)types[example->type].size);
+}
+
+/* The rest of a plan follows from the target. Messages in the code quote the graph's name and places. */
+static struct fingerprint shortcut_key(struct fingerprint key, const struct graph *graph, const struct plan *plan) {
+    int64_t choices[] = {plan->kind,          plan->reach,  plan->cautious, plan->skip_passes,
+                         plan->force_threads, plan->device, plan->deferred, plan->float_atomics};
+    fingerprint_add(&key, choices, sizeof choices);
+    for (int i = 0; i < graph->parameters.count; i++)
+        add_example(&key, graph->parameters.items[i], &plan->examples[i]);
+    add_string(&key, graph->name);
+    for (int i = 0; i < graph->nodes.count; i++) {
+        add_string(&key, graph->nodes.items[i]->file);
+        fingerprint_add(&key, &graph->nodes.items[i]->line, sizeof(int));
     }
-    generate_code(program, target, CODE_OBJECT, object);
-    if (folder)
-        write_entry(folder, path, key, object);
-    return false;
+    return key;
+}
+
+static bool follow_shortcut(const char *folder, struct fingerprint shortcut, struct text *object) {
+    struct text contents = {.arena = object->arena};
+    struct fingerprint key;
+    if (!read_entry(folder, shortcut, &contents) || contents.length != sizeof key)
+        return false;
+    memcpy(&key, contents.chars, sizeof key);
+    return read_entry(folder, key, object);
+}
+
+bool cached_object(struct graph *graph, const struct plan *plan, struct target target, struct text *object) {
+    const char *folder = cache_folder(object->arena);
+    if (!folder) {
+        generate_code(lower(optimize(graph, plan), plan), target, CODE_OBJECT, object);
+        return false;
+    }
+    struct fingerprint common = common_key(graph, target), shortcut = shortcut_key(common, graph, plan);
+    if (follow_shortcut(folder, shortcut, object))
+        return true;
+    const struct program *program = lower(optimize(graph, plan), plan);
+    struct fingerprint key = code_key(common, program);
+    bool found = read_entry(folder, key, object);
+    if (!found) {
+        generate_code(program, target, CODE_OBJECT, object);
+        write_entry(folder, key, object);
+    }
+    write_entry(folder, shortcut, &(struct text){object->arena, (char *)&key, sizeof key, sizeof key});
+    return found;
 }

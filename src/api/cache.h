@@ -3,10 +3,9 @@
 #define LAZIX_API_CACHE_H
 
 #include "codegen/codegen.h"
-#include "ir/fingerprint.h"
+#include "passes/pipeline.h"
 
-/* Sets `object` to a program's object file. `key` stands for the graph that it was lowered from. Returns whether the
- * cache had it. */
-bool cached_object(struct fingerprint key, const struct program *program, struct target target, struct text *object);
+/* Sets `object` to the object file of one version of a graph. Returns whether the cache had it. */
+bool cached_object(struct graph *graph, const struct plan *plan, struct target target, struct text *object);
 
 #endif

@@ -55,11 +55,8 @@ static void add_version(void *closure) {
     bool large = are_large(function, addition->arguments);
     /* Sizes have varied, so the last special version is made to serve many. */
     plan.cautious = function->special_count[addition->mode][large] == most_special[large] - 1;
-    struct graph *graph = function_graph(function, &addition->arena);
-    struct fingerprint key = {0};
-    fingerprint_add_graph(&key, graph);
     struct text object = {.arena = &addition->arena};
-    bool cached = cached_object(key, lower(optimize(graph, &plan), &plan), target, &object);
+    bool cached = cached_object(function_graph(function, &addition->arena), &plan, target, &object);
 
     struct version *version = NEW(&function->arena, struct version, 1);
     version->code = load_code(object.chars, object.length, &version->entry);

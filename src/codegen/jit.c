@@ -19,10 +19,13 @@ static LLVMErrorRef link_object(LLVMOrcLLJITRef jit, const char *object, size_t 
 
 struct loaded_code *load_code(const char *object, size_t length, entry_function **entry) {
     require_memory(LLVM_ROOM + 2 * length);
-    start_llvm();
+    /* Linking needs none of the processor's features, and finding them would be a third of its time. */
+    LLVMTargetMachineRef plain = create_target_machine((struct target){0}, "", "");
+    LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
+    LLVMOrcLLJITBuilderSetJITTargetMachineBuilder(builder, LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine(plain));
     LLVMOrcLLJITRef jit;
     LLVMOrcExecutorAddress address = 0;
-    check_llvm(LLVMOrcCreateLLJIT(&jit, NULL));
+    check_llvm(LLVMOrcCreateLLJIT(&jit, builder));
     LLVMErrorRef error = link_object(jit, object, length, &address);
     if (error)
         unload_code((struct loaded_code *)jit);

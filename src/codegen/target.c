@@ -69,30 +69,53 @@ static void describe_host(void) {
         host.processor.vector_bytes = 64, host.processor.abilities = host_has("+avx512vbmi2") ? AVX512_BYTES : AVX512;
 }
 
-static void register_targets(void) {
+/* LLVM's list of targets has no lock, so it is made whole at once. The code of each takes longer, and waits for use. */
+static void list_targets(void) {
     LLVMInitializeX86TargetInfo();
-    LLVMInitializeX86Target();
-    LLVMInitializeX86TargetMC();
-    LLVMInitializeX86AsmPrinter();
     LLVMInitializeAArch64TargetInfo();
-    LLVMInitializeAArch64Target();
-    LLVMInitializeAArch64TargetMC();
-    LLVMInitializeAArch64AsmPrinter();
     LLVMInitializeNVPTXTargetInfo();
-    LLVMInitializeNVPTXTarget();
-    LLVMInitializeNVPTXTargetMC();
-    LLVMInitializeNVPTXAsmPrinter();
     describe_host();
 }
 
-void start_llvm(void) {
+static const char *triple_of(struct target target) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, register_targets);
+    pthread_once(&once, list_targets);
+    return target.triple ? target.triple : host.triple;
 }
 
-static const char *triple_of(struct target target) {
-    start_llvm();
-    return target.triple ? target.triple : host.triple;
+static void start_x86(void) {
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+}
+
+static void start_aarch64(void) {
+    LLVMInitializeAArch64Target();
+    LLVMInitializeAArch64TargetMC();
+    LLVMInitializeAArch64AsmPrinter();
+}
+
+static void start_nvptx(void) {
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+}
+
+static bool is_of(const char *triple, const char *architecture) {
+    return !strncmp(triple, architecture, strlen(architecture));
+}
+
+static void start_llvm(struct target target) {
+    static struct {
+        const char *architecture;
+        void (*start)(void);
+        pthread_once_t once;
+    } back_ends[] = {{"x86_64", start_x86, PTHREAD_ONCE_INIT},
+                     {"aarch64", start_aarch64, PTHREAD_ONCE_INIT},
+                     {"nvptx64", start_nvptx, PTHREAD_ONCE_INIT}};
+    for (int i = 0; i < COUNT(back_ends); i++)
+        if (is_of(triple_of(target), back_ends[i].architecture))
+            pthread_once(&back_ends[i].once, back_ends[i].start);
 }
 
 static bool is_host(struct target target) {
@@ -105,7 +128,7 @@ struct processor processor_of(struct target target) {
         return host.processor;
     char choices[MESSAGE_SIZE / 2] = "", *end = choices;
     for (const struct processor *row = processors; row < processors + COUNT(processors); row++) {
-        if (strncmp(triple, row->architecture, strlen(row->architecture)) != 0)
+        if (!is_of(triple, row->architecture))
             continue;
         if (!target.cpu || !strcmp(target.cpu, row->name))
             return *row;
@@ -149,23 +172,26 @@ static void run_job(void *closure) {
     job->work(&job->machine, job->closure);
 }
 
+LLVMTargetMachineRef create_target_machine(struct target target, const char *cpu, const char *features) {
+    start_llvm(target);
+    LLVMTargetRef found;
+    char *message;
+    if (LLVMGetTargetFromTriple(triple_of(target), &found, &message))
+        fail_with(message, LLVMDisposeMessage);
+    return LLVMCreateTargetMachine(found, triple_of(target), cpu, features, LLVMCodeGenLevelLess, LLVMRelocPIC,
+                                   LLVMCodeModelDefault);
+}
+
 void with_machine(struct target target, void (*work)(struct machine *machine, void *closure), void *closure) {
     require_memory(LLVM_ROOM);
     struct job job = {{.processor = processor_of(target)}, work, closure};
     struct machine *machine = &job.machine;
-    const char *triple = triple_of(target);
-    LLVMTargetRef found;
-    char *message;
-    if (LLVMGetTargetFromTriple(triple, &found, &message))
-        fail_with(message, LLVMDisposeMessage);
-    machine->llvm =
-        LLVMCreateTargetMachine(found, triple, machine->processor.name, is_host(target) ? host.features : "",
-                                LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelDefault);
+    machine->llvm = create_target_machine(target, machine->processor.name, is_host(target) ? host.features : "");
     machine->context = LLVMContextCreate();
     machine->module = LLVMModuleCreateWithNameInContext("lazix", machine->context);
     machine->builder = LLVMCreateBuilderInContext(machine->context);
     LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine->llvm);
-    LLVMSetTarget(machine->module, triple);
+    LLVMSetTarget(machine->module, triple_of(target));
     LLVMSetModuleDataLayout(machine->module, layout);
     LLVMDisposeTargetData(layout);
 

@@ -34,9 +34,8 @@ struct machine {
 /* LLVM ends the process when an allocation fails, so it is given no job unless there is this much memory to spare. */
 enum { LLVM_ROOM = 16 << 20, ROOM_PER_INSTRUCTION = 1 << 10 };
 
-/* Registers LLVM's targets, once. */
-void start_llvm(void);
 struct processor processor_of(struct target target);
+LLVMTargetMachineRef create_target_machine(struct target target, const char *cpu, const char *features);
 /* Calls `work` with a new machine, which is disposed of even if that fails. */
 void with_machine(struct target target, void (*work)(struct machine *machine, void *closure), void *closure);
 /* Runs a pipeline of passes, in LLVM's notation, and appends the module's code. Objects are position-independent. */
