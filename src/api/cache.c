@@ -135,13 +135,13 @@ static void add_string(struct fingerprint *key, const char *string) {
     fingerprint_add(key, string ? string : "", string ? strlen(string) + 1 : 0);
 }
 
-static struct fingerprint common_key(const struct graph *graph, struct target target) {
+static struct fingerprint common_key(const struct graph *graph, struct target target, struct arena *arena) {
     struct fingerprint key = {0};
-    struct text description = {.arena = graph->arena};
+    struct text description = {.arena = arena};
     target_describe(target, &description);
     add_string(&key, description.chars);
     add_string(&key, build_identity);
-    fingerprint_add_graph(&key, graph);
+    fingerprint_add_graph(&key, graph, arena);
     return key;
 }
 
@@ -185,16 +185,20 @@ static bool follow_shortcut(const char *folder, struct fingerprint shortcut, str
     return read_entry(folder, key, object);
 }
 
-bool cached_object(struct graph *graph, const struct plan *plan, struct target target, struct text *object) {
+static const struct program *lower_copy(const struct graph *graph, const struct plan *plan, struct arena *arena) {
+    return lower(optimize(graph_copy(graph, pool_create(arena)), plan), plan);
+}
+
+bool cached_object(const struct graph *graph, const struct plan *plan, struct target target, struct text *object) {
     const char *folder = cache_folder(object->arena);
     if (!folder) {
-        generate_code(lower(optimize(graph, plan), plan), target, CODE_OBJECT, object);
+        generate_code(lower_copy(graph, plan, object->arena), target, CODE_OBJECT, object);
         return false;
     }
-    struct fingerprint common = common_key(graph, target), shortcut = shortcut_key(common, graph, plan);
+    struct fingerprint common = common_key(graph, target, object->arena), shortcut = shortcut_key(common, graph, plan);
     if (follow_shortcut(folder, shortcut, object))
         return true;
-    const struct program *program = lower(optimize(graph, plan), plan);
+    const struct program *program = lower_copy(graph, plan, object->arena);
     struct fingerprint key = code_key(common, program);
     bool found = read_entry(folder, key, object);
     if (!found) {

@@ -6,6 +6,6 @@
 #include "passes/pipeline.h"
 
 /* Sets `object` to the object file of one version of a graph. Returns whether the cache had it. */
-bool cached_object(struct graph *graph, const struct plan *plan, struct target target, struct text *object);
+bool cached_object(const struct graph *graph, const struct plan *plan, struct target target, struct text *object);
 
 #endif

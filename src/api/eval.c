@@ -18,7 +18,7 @@ static void isolate(void *closure) {
         builder_isolate(evaluation->builder, evaluation->value, pool_create(&evaluation->arena));
     if (graph->parameters.count && !builder_examples(evaluation->builder))
         fail(LX_VALUE_ERROR, "lx_eval needs an example for each parameter: add them with lx_parameter_like");
-    fingerprint_add_graph(&evaluation->key, graph);
+    fingerprint_add_graph(&evaluation->key, graph, &evaluation->arena);
     evaluation->graph = graph;
 }
 

@@ -56,7 +56,7 @@ static void add_version(void *closure) {
     /* Sizes have varied, so the last special version is made to serve many. */
     plan.cautious = function->special_count[addition->mode][large] == most_special[large] - 1;
     struct text object = {.arena = &addition->arena};
-    bool cached = cached_object(function_graph(function, &addition->arena), &plan, target, &object);
+    bool cached = cached_object(function->graph, &plan, target, &object);
 
     struct version *version = NEW(&function->arena, struct version, 1);
     version->code = load_code(object.chars, object.length, &version->entry);

@@ -73,7 +73,10 @@ struct expr *expr_constant(struct pool *pool, lx_type type, int64_t bits) {
 }
 
 struct expr *expr_int(struct pool *pool, int64_t value) {
-    return expr_constant(pool, LX_I64, value);
+    if (value < -1 || value >= SMALL_INTS - 1)
+        return expr_constant(pool, LX_I64, value);
+    struct expr **kept = &pool->small_ints[value + 1];
+    return *kept ? *kept : (*kept = expr_constant(pool, LX_I64, value));
 }
 
 struct expr *expr_bool(struct pool *pool, bool value) {

@@ -10,12 +10,15 @@
 #include "ir/op.h"
 #include "ir/type.h"
 
+enum { SMALL_INTS = 16 };
+
 /* Owns expressions. Start with pool_create. */
 struct pool {
     struct arena *arena;
     struct table interned;
     int count, searches;
-    int64_t variables; /* the next unused variable number */
+    int64_t variables;                   /* the next unused variable number */
+    struct expr *small_ints[SMALL_INTS]; /* from -1 up, once made: finding them is much of all simplifying */
 };
 
 enum symbol_kind {

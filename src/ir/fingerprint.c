@@ -63,10 +63,10 @@ static void add_exprs(struct spelling *spelling, struct exprs list) {
     }
 }
 
-void fingerprint_add_graph(struct fingerprint *fingerprint, const struct graph *graph) {
-    struct spelling *spelling = NEW(graph->arena, struct spelling, 1);
+void fingerprint_add_graph(struct fingerprint *fingerprint, const struct graph *graph, struct arena *scratch) {
+    struct spelling *spelling = NEW(scratch, struct spelling, 1);
     spelling->fingerprint = fingerprint;
-    spelling->numbers.arena = graph->arena;
+    spelling->numbers.arena = scratch;
     for (int i = 0; i < graph->nodes.count; i++) {
         struct node *node = graph->nodes.items[i];
         ADD(node->kind, node->type, node->op, node->number, node->flags, node->count);

@@ -1,4 +1,4 @@
-"""The disk cache. A hit renews its entry's time; a miss replaces the file."""
+"""The disk cache. A compilation leaves its code and a shortcut to that. A hit renews their times; a miss writes."""
 
 import os
 import resource
@@ -30,17 +30,49 @@ def run(lazix_cli, tmp_path, cache):
     return run
 
 
-def test_a_second_run_uses_the_entry(run, cache):
-    (entry,) = first = run()
-    os.utime(entry, (0, 0))
+def code_in(entries):
+    return {path: inode for path, inode in entries.items() if path.read_bytes().startswith(b"\x7fELF")}
+
+
+def test_a_second_run_uses_the_entries(run, cache):
+    first = run()
+    assert len(first) == 2
+    for entry in first:
+        os.utime(entry, (0, 0))
     assert run() == first
-    assert entry.stat().st_mtime > 0
-    assert (cache.stat().st_mode & 0o777, entry.stat().st_mode & 0o777) == (0o700, 0o600)
+    assert all(entry.stat().st_mtime > 0 and entry.stat().st_mode & 0o777 == 0o600 for entry in first)
+    assert cache.stat().st_mode & 0o777 == 0o700
+
+
+def test_other_sizes_share_the_code(run, lazix_cli, tmp_path, cache):
+    first = run()
+    np.save(tmp_path / "y.npy", [0, 1, 0])
+    lazix_cli("run", "f.lx", "x=y.npy", "-o", "out", env={"LAZIX_CACHE": str(cache)})
+    assert np.load(tmp_path / "out/out0.npy").tolist() == [5, 7, 5]
+    assert len(run()) == 3
+    assert code_in(run()) == code_in(first)
+
+
+def test_a_number_or_a_layout_is_part_of_the_key(lazix_cli, tmp_path, cache):
+    (tmp_path / "g.lx").write_text("def g(x: i64[A, B], start: int):\n    return x[start:] + 1\n")
+    x = np.arange(60).reshape(6, 10)
+    for order, start in [("C", 1), ("C", -2), ("F", -2), ("C", 9), ("C", 1)]:
+        np.save(tmp_path / "x.npy", x.copy(order))
+        lazix_cli("run", "g.lx", "x=x.npy", f"start={start}", "-o", "out", env={"LAZIX_CACHE": str(cache)})
+        assert np.array_equal(np.load(tmp_path / "out/out0.npy"), x[start:] + 1)
+
+
+def test_a_message_names_the_line_as_it_is_now(lazix_cli, tmp_path, cache):
+    np.save(tmp_path / "x.npy", [9])
+    for name, blank_lines in [("f.lx", 0), ("f.lx", 2), ("g.lx", 2)]:
+        (tmp_path / name).write_text("\n" * blank_lines + SOURCE.format(5))
+        done = lazix_cli("run", name, "x=x.npy", "-o", "out", env={"LAZIX_CACHE": str(cache)}, status=1)
+        assert f"{name}:{4 + blank_lines}:" in done.stderr
 
 
 def test_the_key_has_the_constants_and_the_processor(run):
     baseline = "x86-64" if os.uname().machine == "x86_64" else "generic"
-    assert [len(run(5)), len(run(6)), len(run(6, "--cpu", baseline)), len(run(5))] == [1, 2, 3, 3]
+    assert [len(run(5)), len(run(6)), len(run(6, "--cpu", baseline)), len(run(5))] == [2, 4, 6, 6]
 
 
 def test_where_it_lies(run, tmp_path):
@@ -52,53 +84,57 @@ def test_where_it_lies(run, tmp_path):
 
 
 def test_a_damaged_entry_is_replaced(run):
-    (other,) = run(6)
-    (entry,) = set(run()) - {other}
-    good = entry.read_bytes()
-    flipped = [good[:at] + bytes([good[at] ^ 1]) + good[at + 1 :] for at in (0, len(good) // 2, len(good) - 1)]
-    for damaged in (b"", good[:100], good + b"x", bytes(len(good)), other.read_bytes(), *flipped):
-        entry.write_bytes(damaged)
-        run()
-        assert entry.read_bytes() == good
+    others = run(6)
+    for entry in set(run()) - set(others):
+        good = entry.read_bytes()
+        flipped = [good[:at] + bytes([good[at] ^ 1]) + good[at + 1 :] for at in (0, len(good) // 2, len(good) - 1)]
+        swapped = [other.read_bytes() for other in others]
+        for damaged in (b"", good[:-5], good + b"x", bytes(len(good)), *swapped, *flipped):
+            entry.write_bytes(damaged)
+            run()
+            assert entry.read_bytes() == good
 
 
 def test_an_entry_that_others_can_write_is_not_run(run):
-    (entry,) = run()
-    entry.chmod(0o666)
-    run()
-    assert entry.stat().st_mode & 0o777 == 0o600
+    for entry in run():
+        entry.chmod(0o666)
+        run()
+        assert entry.stat().st_mode & 0o777 == 0o600
 
 
-def test_an_entry_may_be_something_else(run):
-    (entry,) = run()
-    entry.unlink()
-    os.mkfifo(entry)
-    run()
-    entry.unlink()
-    entry.mkdir()
-    run()
-    assert list(entry.parent.iterdir()) == [entry]
+def test_an_entry_may_be_something_else(run, cache):
+    entries = run()
+    for entry in entries:
+        entry.unlink()
+        os.mkfifo(entry)
+        run()
+        entry.unlink()
+        entry.mkdir()
+        run()
+    assert set(cache.iterdir()) == set(entries)
 
 
 def test_a_folder_that_cannot_be_written(run, tmp_path, cache):
     assert not run(settings={"LAZIX_CACHE": str(tmp_path / "x.npy" / "below")})
     cache.mkdir(0o500)
-    assert len(run()) == (os.geteuid() == 0)
+    assert bool(run()) == (os.geteuid() == 0)
 
 
 def test_a_full_disk(run, cache):
     run(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500)))
-    assert not list(cache.glob("*"))
+    assert not code_in(dict.fromkeys(cache.glob("*")))
+    assert code_in(run())
 
 
 def test_concurrent_writers(run, lazix_command, tmp_path, cache):
-    (entry,) = run()
-    entry.unlink()
+    entries = run()
+    for entry in entries:
+        entry.unlink()
     commands = [[lazix_command, "run", "f.lx", "x=x.npy", "-o", f"out{n}"] for n in range(6)]
     writers = [subprocess.Popen(command, cwd=tmp_path, env={"LAZIX_CACHE": str(cache)}) for command in commands]
     assert [writer.wait() for writer in writers] == [0] * 6
     assert [np.load(tmp_path / f"out{n}/out0.npy").tolist() for n in range(6)] == [[7, 5]] * 6
-    assert list(cache.iterdir()) == [entry]
+    assert set(cache.iterdir()) == set(entries)
 
 
 def test_it_is_bounded_and_keeps_the_users_files(run, cache):
