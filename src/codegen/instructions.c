@@ -70,9 +70,19 @@ LLVMValueRef make_pair(struct emitter *emitter, LLVMValueRef real, LLVMValueRef 
     return LLVMBuildInsertValue(emitter->builder, pair, imaginary, 1, "");
 }
 
+/* Left to itself, LLVM turns a scalar select in a loop into a branch, which data in no order defeats. */
+static LLVMValueRef choose_number(struct emitter *emitter, LLVMValueRef condition, LLVMValueRef a, LLVMValueRef b) {
+    static const char hint[] = "unpredictable";
+    LLVMValueRef chosen = LLVMBuildSelect(emitter->builder, condition, a, b, "");
+    if (emitter->kernel && LLVMIsASelectInst(chosen))
+        LLVMSetMetadata(chosen, LLVMGetMDKindIDInContext(emitter->context, hint, sizeof hint - 1),
+                        LLVMMetadataAsValue(emitter->context, LLVMMDNodeInContext2(emitter->context, NULL, 0)));
+    return chosen;
+}
+
 LLVMValueRef choose(struct emitter *emitter, LLVMValueRef condition, LLVMValueRef a, LLVMValueRef b) {
     if (!is_pair(a))
-        return LLVMBuildSelect(emitter->builder, condition, a, b, "");
+        return choose_number(emitter, condition, a, b);
     LLVMValueRef parts[2];
     for (unsigned which = 0; which < 2; which++) {
         LLVMValueRef first = part(emitter, a, which);

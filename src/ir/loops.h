@@ -69,8 +69,9 @@ struct nest {
     LIST(struct loop) loops;
     LIST(struct expr *) checks;
     LIST(struct store) stores;
-    struct expr *condition;          /* or NULL */
-    bool speculable;                 /* the values may be computed where the condition does not hold */
+    struct expr *condition; /* or NULL */
+    bool speculable;        /* the values may be computed where the condition does not hold */
+    bool clips;             /* the condition only keeps the stores, and the loads of what they replace, in range */
     struct expr *owner, *owner_size; /* or NULL: points that differ in this coordinate store to different elements */
     struct buffer *stage; /* or NULL: holds the values of all steps of the staged loops, before any is stored */
     struct expr *depth;   /* about how many steps each reduction in the values takes */

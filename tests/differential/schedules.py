@@ -230,6 +230,27 @@ PROGRAMS = {
         lambda x, i, v: np.maximum.at(x, i, v),
         lambda d: [d.values(9000), d.indices(9000, MANY), d.values(MANY)],
     ),
+    "add at two indices": (
+        lambda x, i, j, v: np.add.at(x, (i, j), v),
+        lambda d: [
+            d.values(d.rows, 9, dtype=d.exact),
+            d.indices(d.rows, MANY),
+            d.indices(9, MANY),
+            d.values(1, dtype=d.exact),
+        ],
+    ),
+    "scatter at three indices": (
+        lambda x, i, v: put(x, (i[0], i[1], i[2]), v),
+        lambda d: [d.values(*3 * [d.rows]), d.indices(d.rows, 3, MANY), d.values(MANY)],
+    ),
+    "gather pixels at two indices": (
+        lambda x, i, j: x[i, j],
+        lambda d: [d.values(d.rows, 90, 3), d.indices(d.rows, 70, 301), d.indices(90, 70, 301)],
+    ),
+    "histogram with edges": (
+        lambda x, edges: np.histogram(x, edges)[0],
+        lambda d: [d.values(MANY, dtype=d.exact), np.sort(d.values(d.rows, dtype=d.exact)) // 2 + 9],
+    ),
     "histogram": (lambda x: np.bincount(x.ravel()), lambda d: [d.bytes(300, 301)]),
     "shift left": (shift_left, lambda d: [d.values(d.rows, d.columns)]),
     "shift down": (shift_down, lambda d: [d.values(d.long, *d.random.choice([(), (3,), (40,)]))]),

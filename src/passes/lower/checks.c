@@ -134,7 +134,8 @@ void lower_index_check(struct lowering *lowering, struct node *check) {
 static bool covers(const struct draft *draft, const struct node *index, struct exprs coordinates) {
     int covered = 0;
     for (int axis = 0; axis < coordinates.count; axis++)
-        covered += is_value(index->shape.items[axis], 1);
+        covered += is_value(index->shape.items[axis], 1) ||
+                   (coordinates.items[axis] == draft->part && index->shape.items[axis] == draft->whole);
     for (int i = 0; i < draft->nest.loops.count; i++) {
         struct expr *variable = draft->nest.loops.items[i].variable;
         int axis = 0;
@@ -171,6 +172,8 @@ void settle_checks(struct draft *draft, struct statement *launch) {
             if (draft->fused.items[i] == lowering->pending.items[at].node)
                 fused[at] = true, reports = at + 1;
     add_reports(lowering, &launch->body, reports);
+    if (draft->is_first_part)
+        return;
     struct check *old =
         arena_copy(lowering->arena, lowering->pending.items, sizeof *old * (size_t)lowering->pending.count);
     int count = lowering->pending.count;

@@ -60,7 +60,10 @@ struct draft {
     struct table walked; /* from a loop's variable to what it walks; from segments and a position to their element */
     int conditional;     /* nonzero while what is built is not sure to be evaluated at each point */
     bool distinct;       /* it runs only if its indices do not repeat */
-    bool trusting;       /* pending checks will have run before it does */
+    /* Where two kernels divide an axis: the coordinate along it, its whole size, and whether the other is to come. */
+    struct expr *part, *whole;
+    bool is_first_part;
+    bool trusting; /* pending checks will have run before it does */
 };
 
 static inline struct state *state_of(const struct lowering *lowering, const struct node *node) {
@@ -160,8 +163,8 @@ bool has_hazard(const struct draft *draft, int first, const struct target *targe
 /* Orders or stages the loops of a finished draft so that no read sees a store. Returns false if neither can be done. */
 bool avoid_hazards(struct draft *draft, const struct target *target);
 
-/* private_tables.c: does the first rows of a scatter through tables that threads do not share, if that pays. Returns
- * how many, along `axis` of the indices, or NULL. */
+/* private_tables.c: does the first rows of a scatter through tables that threads do not share, if that pays. `plain` is
+ * a draft of all of it. Returns how many, along `axis` of the indices, or NULL. */
 struct expr *scatter_privately(struct lowering *lowering, struct node *put, const struct draft *plain, int *axis);
 
 /* repeats.c */
@@ -173,6 +176,8 @@ struct expr *find_repeats(struct lowering *lowering, struct node *put);
 /* put.c */
 /* An assignment's indices, as coordinates, at a point of the shape that they broadcast to. */
 struct exprs index_elements(struct draft *draft, struct node *put, struct exprs shape, struct exprs at);
+/* Adds the loops over an assignment's indices, but for the first `done` rows along `axis` if that is not NULL. */
+struct exprs index_loops(struct draft *draft, const struct node *put, int axis, struct expr *done);
 /* The coordinates in an assignment's frame for a point of its indices and other axes. Its value is left in `*value`. */
 struct exprs put_point(struct draft *draft, struct node *put, struct exprs at, struct exprs rest, struct expr **value);
 void lower_put(struct lowering *lowering, struct node *put);

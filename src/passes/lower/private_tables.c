@@ -21,10 +21,10 @@ struct tables {
 };
 
 /* The number of elements that one point of the indices stands for, or NULL if chunks would change the result. */
-static struct expr *row_length(const struct lowering *lowering, const struct node *put, const struct draft *plain) {
-    const struct nest *nest = &plain->nest;
+static struct expr *row_length(const struct lowering *lowering, const struct tables *tables, const struct nest *nest) {
+    const struct node *put = tables->put;
     struct exprs indices = put_index_shape(lowering->pool, put);
-    if (lowering->speculation->plan->device != LX_CPU || !nest->owner || is_complex(put->type))
+    if (!nest->owner || is_complex(put->type))
         return NULL;
     int ordered = 0;
     for (int i = 0; i < nest->loops.count; i++) {
@@ -34,12 +34,9 @@ static struct expr *row_length(const struct lowering *lowering, const struct nod
     }
     for (int axis = 0; axis < indices.count; axis++)
         ordered -= indices.items[axis]->high > 1;
-    for (int i = 0; i < plain->reads.count; i++)
-        if (plain->reads.items[i].buffer == nest->stores.items[0].buffer)
-            return NULL;
-    enum op op = put->op == OP_SUBTRACT ? OP_ADD : put->op;
-    bool commutes = op == OP_NONE ? !(nest->stores.items[0].value->uses & USES_VARIABLE)
-                                  : identity_of(lowering->pool, op, put->type) && !is_narrow_float(put->type);
+    bool commutes = tables->op == OP_NONE
+                        ? !(nest->stores.items[0].value->uses & USES_VARIABLE)
+                        : identity_of(lowering->pool, tables->op, put->type) && !is_narrow_float(put->type);
     if (ordered || !commutes)
         return NULL;
     return exprs_product(lowering->pool, exprs_slice(lowering->pool, put->frame, put->count - 2, put->frame.count));
@@ -88,6 +85,10 @@ static void clear_tables(struct lowering *lowering, struct tables *tables) {
     draft_launch(&draft, "clears the tables of a scatter");
 }
 
+static struct exprs row_loops(struct draft *draft, const struct node *put) {
+    return draft_loops(draft, exprs_slice(draft->lowering->pool, put->frame, put->count - 2, put->frame.count));
+}
+
 /* Returns the value that is scattered. */
 static struct expr *fill_tables(struct lowering *lowering, const struct tables *tables) {
     struct pool *pool = lowering->pool;
@@ -96,6 +97,8 @@ static struct expr *fill_tables(struct lowering *lowering, const struct tables *
     struct exprs shape = put_index_shape(pool, put);
     struct expr *chunk = draft_loops(&draft, (struct exprs){1, (struct expr *[]){tables->chunks}}).items[0], *value;
     int first = draft.nest.loops.count;
+    draft.whole = shape.items[tables->axis];
+    draft.is_first_part = true;
     shape = exprs_slice(pool, shape, 0, shape.count);
     shape.items[tables->axis] = tables->steps;
     struct exprs at = draft_loops(&draft, shape);
@@ -103,17 +106,34 @@ static struct expr *fill_tables(struct lowering *lowering, const struct tables *
     for (int i = first; i < draft.nest.loops.count; i++)
         draft.nest.loops.items[i].ordered = true;
     struct expr *part = expr_add(expr_scale(chunk, STREAMS), stream);
-    at.items[tables->axis] = expr_add(expr_multiply(part, tables->steps), at.items[tables->axis]);
-    struct exprs rest = draft_loops(&draft, exprs_slice(pool, put->frame, put->count - 2, put->frame.count));
+    draft.part = at.items[tables->axis] = expr_add(expr_multiply(part, tables->steps), at.items[tables->axis]);
+    struct exprs rest = row_loops(&draft, put);
     struct exprs place = table_place(pool, tables, chunk, put_point(&draft, put, at, rest, &value));
     struct expr *term = put->op == OP_SUBTRACT ? expr_apply(OP_NEGATE, put->type, value, NULL, NULL) : value;
     draft_store(&draft, tables->buffer, place,
                 tables->op == OP_NONE
                     ? expr_bool(pool, true)
                     : expr_apply(tables->op, put->type, expr_load_at(pool, tables->buffer, place), term, NULL));
-
-    draft_launch(&draft, "scatters each chunk into its table");
+    struct statement launch = draft_finish(&draft, "scatters each chunk into its table");
+    settle_checks(&draft, &launch);
+    struct statement *branch = emit(lowering, (struct statement){STATEMENT_IF, .value = launch.value});
+    launch.value = expr_bool(pool, true);
+    block_add(pool, &branch->body, launch);
     return value;
+}
+
+/* Filling the tables has checked the indices of the first `done` rows. */
+static void check_other_rows(struct lowering *lowering, const struct tables *tables, struct expr *done) {
+    struct node *put = tables->put;
+    struct draft draft = draft_create(lowering);
+    struct exprs at = index_loops(&draft, put, tables->axis, done);
+    draft.part = at.items[tables->axis];
+    draft.whole = put_index_shape(lowering->pool, put).items[tables->axis];
+    struct expr *value;
+    put_point(&draft, put, at, row_loops(&draft, put), &value);
+    if (draft.fused.count)
+        draft_launch(&draft, "checks the indices that no chunk has");
+    run_pending_checks(lowering);
 }
 
 static void combine_tables(struct lowering *lowering, const struct tables *tables, struct buffer *target,
@@ -136,19 +156,23 @@ static void combine_tables(struct lowering *lowering, const struct tables *table
 }
 
 struct expr *scatter_privately(struct lowering *lowering, struct node *put, const struct draft *plain, int *axis) {
-    struct expr *row = row_length(lowering, put, plain);
+    struct tables tables = {put, .op = put->op == OP_SUBTRACT ? OP_ADD : put->op};
+    struct expr *row = row_length(lowering, &tables, &plain->nest);
     if (!row)
         return NULL;
     struct exprs indices = put_index_shape(lowering->pool, put);
-    struct tables tables = {put, .op = put->op == OP_SUBTRACT ? OP_ADD : put->op};
     while (tables.axis < indices.count - 1 && indices.items[tables.axis]->high <= 1)
         tables.axis++;
     if (!indices.count || !(tables.chunks = count_chunks(lowering, &tables, row)))
         return NULL;
-    tables.steps = expr_quotient(indices.items[tables.axis],
+    /* A row is always left over, since a launch with nothing to do would make its checks the slow way. */
+    tables.steps = expr_quotient(expr_offset(indices.items[tables.axis], -1),
                                  expr_scale(expr_max(tables.chunks, expr_int(lowering->pool, 1)), STREAMS));
     clear_tables(lowering, &tables);
-    combine_tables(lowering, &tables, plain->nest.stores.items[0].buffer, fill_tables(lowering, &tables));
+    struct expr *value = fill_tables(lowering, &tables);
+    struct expr *done = expr_scale(expr_multiply(tables.chunks, tables.steps), STREAMS);
+    check_other_rows(lowering, &tables, done);
+    combine_tables(lowering, &tables, plain->nest.stores.items[0].buffer, value);
     *axis = tables.axis;
-    return expr_scale(expr_multiply(tables.chunks, tables.steps), STREAMS);
+    return done;
 }

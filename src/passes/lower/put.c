@@ -57,6 +57,7 @@ struct exprs index_elements(struct draft *draft, struct node *put, struct exprs 
         struct expr *inside =
             expr_and(expr_less_equal(expr_int(pool, 0), value), expr_less(value, put->frame.items[i]));
         draft->nest.condition = draft->nest.condition ? expr_and(draft->nest.condition, inside) : inside;
+        draft->nest.clips = true;
     }
     return indices;
 }
@@ -110,24 +111,29 @@ struct exprs put_point(struct draft *draft, struct node *put, struct exprs at, s
     return exprs_join(pool, indices, rest);
 }
 
-/* Leaves out the first `done` rows along `axis` of the indices, unless that is NULL. Returns false if the value reads
- * what is being overwritten. */
-static bool draft_put(struct draft *draft, struct node *put, struct buffer *buffer, int axis, struct expr *done) {
+struct exprs index_loops(struct draft *draft, const struct node *put, int axis, struct expr *done) {
     struct pool *pool = draft->lowering->pool;
-    struct exprs whole = put_index_shape(pool, put), index_shape = exprs_slice(pool, whole, 0, whole.count);
+    struct exprs whole = put_index_shape(pool, put), shape = exprs_slice(pool, whole, 0, whole.count);
     if (done)
-        index_shape.items[axis] = expr_max(expr_subtract(whole.items[axis], done), expr_int(pool, 0));
-    struct exprs at = draft_loops(draft, index_shape);
+        shape.items[axis] = expr_max(expr_subtract(whole.items[axis], done), expr_int(pool, 0));
+    struct exprs at = draft_loops(draft, shape);
     if (done)
         at.items[axis] = expr_add(at.items[axis], done);
-    int index_loops = draft->nest.loops.count;
+    return at;
+}
+
+/* `axis` and `done` are as for index_loops. Returns false if the value reads what is being overwritten. */
+static bool draft_put(struct draft *draft, struct node *put, struct buffer *buffer, int axis, struct expr *done) {
+    struct pool *pool = draft->lowering->pool;
+    struct exprs whole = put_index_shape(pool, put), at = index_loops(draft, put, axis, done);
+    int indexing = draft->nest.loops.count;
     struct exprs rest = draft_loops(draft, exprs_slice(pool, put->frame, put->count - 2, put->frame.count));
     struct expr *stored;
     struct exprs point = put_point(draft, put, at, rest, &stored),
                  indices = exprs_slice(pool, point, 0, put->count - 2);
     struct target target = {buffer, map_at(pool, put->map, point), false};
     target.injective =
-        draft->distinct || has_distinct_indices(put, whole) || order_loops(&draft->nest, index_loops, indices);
+        draft->distinct || has_distinct_indices(put, whole) || order_loops(&draft->nest, indexing, indices);
     bool hazard = has_hazard(draft, 0, &target);
     if (put->op != OP_NONE)
         stored = expr_apply(put->op, put->type, expr_load_at(pool, buffer, target.coordinates), stored, NULL);
@@ -144,14 +150,14 @@ static bool draft_put(struct draft *draft, struct node *put, struct buffer *buff
     return true;
 }
 
-static struct buffer *prepare_target(struct lowering *lowering, struct node *put) {
+/* The memory of the base, with nothing left that needs its old contents; or NULL if it may not be written. */
+static struct buffer *take_over_base(struct lowering *lowering, struct node *put) {
     struct node *base = put->operands[0];
     int parameter = state_of(lowering, put)->parameter;
     struct buffer *buffer =
         parameter >= 0 ? lowering->program->buffers.items[parameter] : state_of(lowering, base)->buffer;
     if (parameter < 0 && (!buffer || buffer->kind != BUFFER_ALLOCATED || buffer->results))
-        return copy_of(lowering, base, state_of(lowering, put)->stored);
-    run_pending_checks(lowering);
+        return NULL;
     protect_readers(lowering, base);
     for (int other = 0; is_tangled(lowering, buffer) && other < lowering->graph->parameters.count; other++)
         if (other != parameter && state_of(lowering, lowering->versions[other])->buffer->kind == BUFFER_ARGUMENT &&
@@ -172,32 +178,46 @@ static struct expr *assign_if_distinct(struct lowering *lowering, struct node *p
     return repeats;
 }
 
+/* Copies a value that reads what its assignment overwrites. Returns when the assignment is still to be made. */
+static struct expr *copy_value(struct lowering *lowering, struct node *put, struct buffer *buffer) {
+    struct node *value = put->operands[put->count - 1];
+    struct expr *needed = assign_if_distinct(lowering, put, buffer);
+    const char *reason = is_constant(needed) ? "a value that reads elements which its assignment overwrites"
+                                             : "a value that reads what it overwrites, used only if indices repeat";
+    /* Nothing else uses the value, or it would have been protected from the assignment already. */
+    state_of(lowering, value)->buffer = copy_if(lowering, value, reason, needed);
+    return needed;
+}
+
+static struct expr *assign_first_rows(struct lowering *lowering, struct node *put, struct buffer *buffer, int *axis) {
+    struct draft trial = draft_create(lowering);
+    trial.trusting = true;
+    bool may_pay = put->count > 2 && lowering->speculation->plan->device == LX_CPU &&
+                   !reads_buffer(lowering, put->operands[put->count - 1], buffer, ++lowering->walks);
+    return may_pay && draft_put(&trial, put, buffer, 0, NULL) ? scatter_privately(lowering, put, &trial, axis) : NULL;
+}
+
 void lower_put(struct lowering *lowering, struct node *put) {
-    struct buffer *buffer = prepare_target(lowering, put);
+    struct buffer *base = take_over_base(lowering, put);
+    struct buffer *buffer = base ? base : copy_of(lowering, put->operands[0], state_of(lowering, put)->stored);
     for (int i = 1; i < put->count - 1; i++)
         if (reads_buffer(lowering, put->operands[i], buffer, ++lowering->walks))
             snapshot(lowering, put->operands[i], "indices that read the array they assign to");
+    int axis = 0;
+    struct expr *done = assign_first_rows(lowering, put, buffer, &axis);
+    if (base)
+        run_pending_checks(lowering);
     struct draft draft = draft_create(lowering);
-    if (!draft_put(&draft, put, buffer, 0, NULL)) {
-        /* Nothing else uses the value, or it would have been protected from the assignment already. */
-        struct node *value = put->operands[put->count - 1];
-        struct expr *needed = assign_if_distinct(lowering, put, buffer);
-        const char *reason = is_constant(needed) ? "a value that reads elements which its assignment overwrites"
-                                                 : "a value that reads what it overwrites, used only if indices repeat";
-        state_of(lowering, value)->buffer = copy_if(lowering, value, reason, needed);
+    if (!draft_put(&draft, put, buffer, axis, done)) {
+        struct expr *needed = copy_value(lowering, put, buffer);
+        done = assign_first_rows(lowering, put, buffer, &axis);
         draft = draft_create(lowering);
         draft.runs = needed;
-        if (!draft_put(&draft, put, buffer, 0, NULL))
+        if (!draft_put(&draft, put, buffer, axis, done))
             fail(LX_INTERNAL_ERROR, "an assignment reads what it overwrites");
     }
-    int axis;
-    struct expr *done = scatter_privately(lowering, put, &draft, &axis);
-    if (done) {
-        draft = draft_create(lowering);
-        draft_put(&draft, put, buffer, axis, done);
-        if (speculate(lowering->speculation, expr_less(expr_int(lowering->pool, 0), done)))
-            draft.nest.owner = NULL; /* little is left */
-    }
+    if (done && speculate(lowering->speculation, expr_less(expr_int(lowering->pool, 0), done)))
+        draft.nest.owner = NULL; /* little is left */
     draft_launch(&draft,
                  draft.nest.stage ? "assigns in place, a block at a time through the stack" : "assigns in place");
     state_of(lowering, put)->buffer = buffer;

@@ -10,6 +10,7 @@ enum {
 
 struct builder {
     struct speculation *speculation;
+    struct kernel *kernel;
     struct pool *pool;
     const struct range *ranges;
     int lanes, cuts;
@@ -74,7 +75,9 @@ static void build_range(struct builder *builder, struct block *block, const stru
         branch.value = expr_not(run.applies);
         block = &block_add(pool, block, branch)->body;
     }
-    build_loop(builder, block, nest, depth, range, whole);
+    bool is_usual = !builder->cuts && !builder->lanes;
+    if (!is_usual || !build_batches(builder->speculation, builder->kernel, block, nest, depth, builder->ranges, range))
+        build_loop(builder, block, nest, depth, range, whole);
 }
 
 static struct expr *load_item(const struct buffer *buffer, struct expr *place) {
@@ -200,7 +203,7 @@ static void build_level(struct builder *builder, struct block *block, const stru
 
 void build_loops(struct speculation *speculation, struct kernel *kernel, struct block *block, const struct nest *nest,
                  const struct range *ranges, int lanes) {
-    struct builder builder = {speculation, speculation->graph->pool, ranges, lanes,
-                              .shares = kernel->spread == SPREAD_SHARES};
+    struct builder builder = {speculation, kernel, speculation->graph->pool,
+                              ranges,      lanes,  .shares = kernel->spread == SPREAD_SHARES};
     build_level(&builder, block, nest, 0);
 }

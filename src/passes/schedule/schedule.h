@@ -88,6 +88,11 @@ struct expr *overrun_segment(const struct speculation *speculation, const struct
 void build_loops(struct speculation *speculation, struct kernel *kernel, struct block *block, const struct nest *nest,
                  const struct range *ranges, int lanes);
 
+/* batches.c: as build_loops, for the loop at `depth` over `range` and those within it. Returns false, and adds nothing,
+ * unless that gains from computing addresses and values a batch at a time. */
+bool build_batches(struct speculation *speculation, struct kernel *kernel, struct block *block, const struct nest *nest,
+                   int depth, const struct range *ranges, struct range range);
+
 /* stages.c */
 /* How many points of a nest its stage holds. */
 int64_t stage_points(const struct nest *nest);
