@@ -102,7 +102,8 @@ test-sanitized:
 	ctest --test-dir $(sanitized) --output-on-failure --parallel $(JOBS)
 
 test-libraries: python
-	$(with_lazix) $(python) tests/library/conformance.py $(BUILD)/lazix $(addprefix tests/cases/,basics.py pitfalls.py pipelines.py)
+	$(with_lazix) $(python) tests/library/conformance.py $(BUILD)/lazix \
+	    $(addprefix tests/cases/,basics.py pitfalls.py pipelines.py routines.py)
 
 # The unit tests that use threads, under TSan, and then 10,000 cycles of compiling and freeing.
 test-threads: python

@@ -72,6 +72,8 @@ def compare_libraries(workloads: list[Workload], size: str, folder: str) -> None
     print(f"{'':18}   JIT us  library us  ratio  size kB")
     ratios = []
     for workload in workloads:
+        if workload.numpy.__closure__:
+            continue  # its source does not stand alone
         jit, library, length = steady_seconds(workload, size, folder)
         ratios.append(library / jit)
         print(f"{workload.name:18}{jit * 1e6:9.1f}{library * 1e6:12.1f}{ratios[-1]:7.2f}{length / 1e3:9.0f}")

@@ -11,7 +11,4 @@ const lx_array *copy_examples(struct arena *arena, int count, const lx_array *ex
  * fails, gives LX_MISMATCH. */
 lx_status check_examples(const lx_function *function, const lx_array *examples);
 
-/* Descriptors of large contiguous arguments; or the function's own examples, if its guards rule those out. */
-const lx_array *typical_examples(const lx_function *function, struct arena *arena);
-
 #endif

@@ -1,6 +1,6 @@
 #include "export/export.h"
 
-#include "api/arguments.h"
+#include "api/typical.h"
 
 struct export {
     const lx_function *function;

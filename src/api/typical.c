@@ -1,8 +1,10 @@
-/* Makes up arguments for a function that has met none. */
+#include "api/typical.h"
+
 #include "api/arguments.h"
 #include "runtime/layout.h"
 
 enum { TYPICAL_ELEMENT_BITS = 22, LEAST_SIZE_BITS = 7, MOST_ELEMENT_BITS = 36, TYPICAL_INT = 64, SIZE_STEP = 64 };
+enum { ALIGNED_BITS = 10 };
 enum { LONE_SIZE_BITS = 18 }; /* past every size at which a small call gets code of its own */
 enum { MOST_CONDITIONS = 1000, MOST_REPAIRS = 32, MOST_VALUES = 32, LARGEST_MULTIPLE = 1 << 16 };
 
@@ -21,26 +23,64 @@ static int free_multiple(const struct node *parameter, int axis) {
     return place.divisor;
 }
 
-/* Sizes that were equal in the examples, or 1, stay so. Otherwise each differs from the rest. */
-static void choose_free_sizes(const lx_function *function, const struct graph *graph, lx_array *typical) {
-    int most_free = 1, chosen = 0;
+int64_t size_identity(const lx_function *function, const struct expr *size) {
+    if (size->op != OP_SYMBOL)
+        return 0;
+    if (!function->examples)
+        return 1 + size->symbol.number * LX_MAX_RANK + size->symbol.axis;
+    int64_t seen = expr_evaluate(size, function->examples);
+    return seen > 1 ? seen : 0;
+}
+
+bool has_identity(struct identities list, int64_t identity) {
+    for (int i = 0; i < list.count; i++)
+        if (list.items[i] == identity)
+            return true;
+    return false;
+}
+
+/* The most sizes of one parameter that are neither constant nor short. */
+static int most_long_sizes(const lx_function *function, const struct sizing *sizing) {
+    int most = 1;
     for (int i = 0; i < function->signature.parameter_count; i++) {
-        int free = 0;
-        for (int axis = 0; axis < typical[i].rank; axis++)
-            free += !is_constant(graph->parameters.items[i]->shape.items[axis]);
-        most_free = free > most_free ? free : most_free;
+        struct exprs shape = function->graph->parameters.items[i]->shape;
+        int count = 0;
+        for (int axis = 0; axis < shape.count; axis++)
+            count += !is_constant(shape.items[axis]) &&
+                     !has_identity(sizing->short_sizes, size_identity(function, shape.items[axis]));
+        most = count > most ? count : most;
     }
-    int bits = most_free == 1 ? LONE_SIZE_BITS : TYPICAL_ELEMENT_BITS / most_free;
-    bool has_room = LEAST_SIZE_BITS * most_free <= MOST_ELEMENT_BITS;
-    int64_t large = (int64_t)1 << (!has_room                ? MOST_ELEMENT_BITS / most_free
-                                   : bits > LEAST_SIZE_BITS ? bits
-                                                            : LEAST_SIZE_BITS);
+    return most;
+}
+
+/* What a long size starts from, in an array that has `count` of them. */
+static int long_size_bits(const struct sizing *sizing, int count, int64_t identity) {
+    if (LEAST_SIZE_BITS * count > MOST_ELEMENT_BITS)
+        return MOST_ELEMENT_BITS / count;
+    if (has_identity(sizing->rows, identity))
+        return LEAST_SIZE_BITS;
+    if (count == 1 || (sizing->rows.count && LONE_SIZE_BITS + LEAST_SIZE_BITS * (count - 1) <= MOST_ELEMENT_BITS))
+        return LONE_SIZE_BITS;
+    return TYPICAL_ELEMENT_BITS / count > LEAST_SIZE_BITS ? TYPICAL_ELEMENT_BITS / count : LEAST_SIZE_BITS;
+}
+
+/* Sizes that were equal in the examples, or 1, stay so. Otherwise each long one differs from the rest. */
+static void choose_free_sizes(const lx_function *function, const struct graph *graph, const struct sizing *sizing,
+                              lx_array *typical) {
+    int count = most_long_sizes(function, sizing), chosen = 0;
+    int64_t step = sizing->is_aligned && ALIGNED_BITS * count <= MOST_ELEMENT_BITS ? 1 << ALIGNED_BITS : 1;
     for (int i = 0; i < function->signature.parameter_count; i++)
         for (int axis = 0; axis < typical[i].rank; axis++) {
-            int multiple = free_multiple(graph->parameters.items[i], axis);
+            const struct node *parameter = graph->parameters.items[i];
+            int multiple = free_multiple(parameter, axis);
+            int64_t identity = size_identity(function, parameter->shape.items[axis]);
+            int64_t least = (int64_t)1 << long_size_bits(sizing, count, identity);
             int64_t seen = function->examples ? function->examples[i].shape[axis] : 0;
-            int64_t apart = function->examples ? seen : chosen % 8 * SIZE_STEP;
-            typical[i].shape[axis] = seen == 1 || seen >= large ? seen : (large + (has_room ? apart : 0)) * multiple;
+            int64_t apart = least < 1 << LEAST_SIZE_BITS ? 0 : function->examples ? seen : chosen % 8 * SIZE_STEP;
+            int64_t size = seen >= least ? seen : least + apart;
+            size = (size + step - 1) / step * step | sizing->is_odd;
+            bool is_short = has_identity(sizing->short_sizes, identity);
+            typical[i].shape[axis] = seen == 1 ? 1 : is_short ? sizing->short_length : size * multiple;
             chosen += multiple > 0;
         }
 }
@@ -132,8 +172,9 @@ static void add_conditions(struct exprs *conditions, struct expr *condition) {
         add_conditions(conditions, condition->operands[i]);
 }
 
-/* Sizes that were chosen apart often do not fit together: one must be half another, or a multiple of 7. */
-static void fit_to_checks(const struct graph *graph, lx_array *typical) {
+/* Sizes that were chosen apart often do not fit together: one must be half another, or a multiple of 7. Returns
+ * whether they now do. */
+static bool fit_to_checks(const struct graph *graph, lx_array *typical) {
     struct exprs conditions = {0};
     for (int id = 0; id < graph->nodes.count && conditions.count < MOST_CONDITIONS; id++)
         if (graph->nodes.items[id]->kind == NODE_CHECK && is_known_on_entry(graph->nodes.items[id]->expr))
@@ -142,12 +183,13 @@ static void fit_to_checks(const struct graph *graph, lx_array *typical) {
     for (int round = 0; round < MOST_REPAIRS; round++) {
         struct repair repair = {graph, typical, conditions, first_failure(conditions, typical), .multiple = 1};
         if (repair.failure >= conditions.count || !mend(&repair))
-            return;
+            break;
     }
+    return first_failure(conditions, typical) == conditions.count;
 }
 
-const lx_array *typical_examples(const lx_function *function, struct arena *arena) {
-    const struct graph *graph = function_graph(function, arena);
+static lx_array *describe_parameters(const lx_function *function, const struct graph *graph) {
+    struct arena *arena = graph->arena;
     lx_array *typical = NEW(arena, lx_array, function->signature.parameter_count);
     for (int i = 0; i < function->signature.parameter_count; i++) {
         const struct node *parameter = graph->parameters.items[i];
@@ -157,7 +199,20 @@ const lx_array *typical_examples(const lx_function *function, struct arena *aren
         if (!typical[i].data)
             typical[i].data = arena_copy(arena, (int64_t[2]){is_integer(parameter->type) ? TYPICAL_INT : 0}, 16);
     }
-    choose_free_sizes(function, graph, typical);
+    return typical;
+}
+
+const lx_array *sized_examples(const lx_function *function, const struct sizing *sizing, struct arena *arena) {
+    const struct graph *graph = function_graph(function, arena);
+    lx_array *sized = describe_parameters(function, graph);
+    choose_free_sizes(function, graph, sizing, sized);
+    return fit_to_checks(graph, sized) && !check_examples(function, sized) ? sized : NULL;
+}
+
+const lx_array *typical_examples(const lx_function *function, struct arena *arena) {
+    const struct graph *graph = function_graph(function, arena);
+    lx_array *typical = describe_parameters(function, graph);
+    choose_free_sizes(function, graph, &(struct sizing){0}, typical);
     fit_to_checks(graph, typical);
     return function->examples && check_examples(function, typical) ? function->examples : typical;
 }

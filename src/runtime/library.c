@@ -8,14 +8,45 @@
 
 _Static_assert(ABI_VERSION == 1, "the names of the entry points must change with the version");
 
+/* A function may have dozens of versions, and trying them takes longer than a small call. So each thread notes which
+ * took its last calls. A wrong note costs only time, since a version tests all that it assumes. */
+enum { NOTES = 16 };
+
+static _Thread_local struct note {
+    uint64_t call;
+    int64_t version;
+} notes[NOTES];
+
+static inline uint64_t hash_call(const struct library_function *function, const lx_array *arguments) {
+    uint64_t hash = (uintptr_t)function;
+    for (int i = 0; i < function->signature.parameter_count; i++) {
+        const lx_array *argument = &arguments[i];
+        for (int axis = 0; axis < argument->rank && axis < LX_MAX_RANK; axis++)
+            hash = hash * 33 + ((uint64_t)argument->shape[axis] << 32) + (uint64_t)argument->strides[axis];
+        int64_t number = 0;
+        if (argument->flags & LX_WEAK && argument->type == LX_I64 && !argument->rank && !argument->device &&
+            argument->data)
+            memcpy(&number, argument->data, sizeof number);
+        hash = hash * 33 + (uint64_t)number;
+    }
+    return hash * 0x9e3779b97f4a7c15;
+}
+
 static inline lx_status run_versions(const struct library_function *function, struct invocation *invocation) {
     int64_t level = processor_level();
-    for (int64_t i = 0; i < function->version_count; i++) {
-        if (function->versions[i].level > level)
+    uint64_t call = hash_call(function, invocation->call.arguments);
+    struct note *note = &notes[call / (UINT64_MAX / NOTES + 1)];
+    int64_t noted = note->call == call && note->version < function->version_count ? note->version : -1;
+    for (int64_t i = noted < 0 ? 0 : -1; i < function->version_count; i++) {
+        const struct library_version *version = &function->versions[i < 0 ? noted : i];
+        if (version->level > level)
             continue;
-        lx_status status = invocation_run(invocation, function->versions[i].entry);
-        if (status != LX_MISMATCH || invocation->failed)
-            return status == LX_MISMATCH ? LX_VALUE_ERROR : status;
+        lx_status status = invocation_run(invocation, version->entry);
+        if (status == LX_MISMATCH && !invocation->failed)
+            continue;
+        if (i >= 0 && !status && !invocation->overlapping)
+            *note = (struct note){call, i};
+        return status == LX_MISMATCH ? LX_VALUE_ERROR : status;
     }
     if (invocation->device != function->signature.device)
         return invocation_fail(invocation, LX_VALUE_ERROR,

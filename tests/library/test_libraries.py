@@ -1,5 +1,6 @@
 """What `lazix compile` writes, used from C and C++."""
 
+import itertools
 import platform
 import re
 import shutil
@@ -118,6 +119,23 @@ def test_an_unknown_target_writes_nothing(built, lazix_cli, tmp_path, option, va
 def test_sizes_that_must_fit_together_still_get_contiguous_code(lazix_cli, tmp_path, body):
     (tmp_path / "f.lx").write_text(f"def f(x: f32[N, M], y: f32[K, L]):\n    return {body}\n")
     assert re.search(r"buffer\[0\].*, 4\]$", lazix_cli("dump", "f.lx", "--stage", "loops").stdout, re.MULTILINE)
+
+
+def test_rows_of_every_length_give_what_the_jit_gives(lazix_cli, tmp_path):
+    source = "def bags(table: f32[V, D], ids: i64[B, K]):\n    return table[ids].sum(1), table.T.copy()\n"
+    (tmp_path / "bags.lx").write_text(source)
+    lazix_cli("compile", "bags.lx", "-o", ".", "--cpu", "native")
+    library, jitted = lazix.load(tmp_path / "libbags.so"), lazix.load(tmp_path / "bags.lx")
+    assert library.versions > 10
+    rng = np.random.default_rng(0)
+    lengths = [0, 1, 2, 3, 4, 5, 8, 15, 16, 31, 32, 63, 64, 65, 256, 2049]
+    for width, count in itertools.product(lengths, repeat=2):
+        table, ids = rng.random((300, width), np.float32), rng.integers(-300, 300, (3, count))
+        for _ in range(2):  # a second call starts at the version that took the first
+            sums, turned = library(table, ids)
+            assert np.array_equal(sums, jitted(table, ids)[0])
+            assert np.array_equal(turned, table.T)
+        np.testing.assert_allclose(sums, table[ids].sum(1), rtol=1e-4)
 
 
 def test_conformance_cases(lazix_command):

@@ -16,12 +16,14 @@ struct member {
 struct compiled_version {
     const char *symbol;
     enum processor_level level;
+    int place; /* among those of its level: see variants.h */
 };
 
 struct exported {
     const lx_function *function;
     const char *symbol, *comment;
     LIST(struct compiled_version) versions; /* best first */
+    struct table programs;                  /* the fingerprints of those */
 };
 
 struct contents {
@@ -32,6 +34,7 @@ struct contents {
     bool dispatches;      /* whether there is code for each processor_level */
     LIST(struct exported) functions;
     LIST(struct member) members;
+    size_t code_bytes; /* of all the versions */
 };
 
 /* The functions that every library has besides the user's: PREFIX_NAME passes on to the runtime's lazix_abi1_NAME. */
@@ -49,8 +52,8 @@ static inline bool is_passed_by_value(const struct node *parameter) {
     return parameter->flags & LX_WEAK && !is_complex(parameter->type);
 }
 
-/* Adds a member for each version of a function. */
-void compile_versions(struct contents *contents, struct exported *exported);
+/* Adds a member for each version of each function. */
+void compile_versions(struct contents *contents);
 /* Adds the member with the C functions and the tables of runtime/library.h. */
 void compile_glue(struct contents *contents);
 /* A name that C and C++ allow and that is not yet in `taken`, to which it is added. */

@@ -1,24 +1,31 @@
 /* The versions that let a library serve every call: for each level of processor, special ones for contiguous arguments
- * and general ones for each way that the graph's choices can fall; and then those for overlapping arguments. */
-#include "api/arguments.h"
+ * and general ones for each way that the graph's choices can fall; and then those for overlapping arguments. While the
+ * library is small, it gets versions for other kinds of size too. */
 #include "api/library/contents.h"
+#include "api/library/variants.h"
 #include "ir/rebuild.h"
 
 #include <string.h>
 
-enum { MOST_CHOICES = 6 };
+enum { MOST_CHOICES = 6, ROOM_FOR_VARIANTS = 240 << 10 /* with the runtime, a library stays under 500 kB */ };
 
 static const char *const x86_levels[] = {
     [LEVEL_BASELINE] = "x86-64", [LEVEL_AVX2] = "x86-64-v3", [LEVEL_AVX512] = "x86-64-v4"};
 
-struct compiler {
-    struct contents *contents;
-    struct exported *exported;
-    struct table seen; /* the fingerprints of programs */
-    enum processor_level level;
+/* What a version is for. */
+struct order {
     enum version_kind kind;
     enum reach reach;
     const lx_array *examples;
+    int place;
+    const struct variant *variant; /* or NULL */
+};
+
+struct compiler {
+    struct contents *contents;
+    struct exported *exported;
+    enum processor_level level;
+    struct order order;
     unsigned outcomes; /* a bit for each distinct condition */
     int conditions;
     struct arena scratch;
@@ -61,69 +68,131 @@ static struct graph *without_folders(struct graph *graph) {
     return graph;
 }
 
-static void compile_version(void *closure) {
-    struct compiler *compiler = closure;
-    struct contents *contents = compiler->contents;
-    struct exported *exported = compiler->exported;
-    struct target target = contents->target;
-    target.cpu = contents->dispatches ? x86_levels[compiler->level] : target.cpu;
-    struct plan plan = function_plan(exported->function, compiler->kind, compiler->examples, target);
-    plan.reach = compiler->reach;
-    plan.cautious = compiler->reach != REACH_NEAR;
-    plan.device = contents->options->device;
-    struct graph *graph = optimize(without_folders(function_graph(exported->function, &compiler->scratch)), &plan);
-    if (compiler->kind != VERSION_SPECIAL) {
+static struct target target_of(const struct compiler *compiler) {
+    struct target target = compiler->contents->target;
+    target.cpu = compiler->contents->dispatches ? x86_levels[compiler->level] : target.cpu;
+    return target;
+}
+
+static const struct program *lower_version(struct compiler *compiler, const struct variant *guarded) {
+    const lx_function *function = compiler->exported->function;
+    struct order order = compiler->order;
+    struct plan plan = function_plan(function, order.kind, order.examples, target_of(compiler));
+    plan.reach = order.reach;
+    plan.cautious = order.place != PLACE_EXAMPLES;
+    plan.device = compiler->contents->options->device;
+    struct graph *graph = without_folders(function_graph(function, &compiler->scratch));
+    if (guarded)
+        guard_variant(function, guarded, graph);
+    graph = optimize(graph, &plan);
+    if (order.kind != VERSION_SPECIAL) {
         struct forcing forcing = {.outcomes = compiler->outcomes};
         graph = graph_rebuild(&(struct rebuild){graph, .rule = force_choice, .closure = &forcing});
         compiler->conditions = forcing.conditions.count;
     }
-    const struct program *program = lower(graph, &plan);
+    return lower(graph, &plan);
+}
 
+/* Whether the function lacks this program for sizes up to `longest`. If so, it is taken to have it from now on. */
+static bool is_new(struct compiler *compiler, const struct program *program, intptr_t longest) {
     struct text text = {.arena = &compiler->scratch};
     struct fingerprint key = {.low = compiler->level};
     program_print(program, &text);
     fingerprint_add(&key, text.chars, text.length);
-    void **seen = table_slot(&compiler->seen, &key, sizeof key);
-    if (*seen)
-        return;
-    *seen = compiler;
+    void **seen = table_slot(&compiler->exported->programs, &key, sizeof key);
+    if ((intptr_t)*seen >= longest)
+        return false;
+    *seen = (void *)longest;
+    return true;
+}
 
+/* Of two in one place, the later serves fewer calls, or others; so it goes first. */
+static void insert_version(struct arena *arena, struct exported *exported, struct compiled_version version) {
+    PUSH(arena, exported->versions, version);
+    for (struct compiled_version *at = &exported->versions.items[exported->versions.count - 1];
+         at > exported->versions.items; at--) {
+        if (at[-1].level != version.level ? at[-1].level > version.level : at[-1].place < version.place)
+            return;
+        at[0] = at[-1];
+        at[-1] = version;
+    }
+}
+
+static void compile_version(void *closure) {
+    struct compiler *compiler = closure;
+    struct contents *contents = compiler->contents;
+    struct exported *exported = compiler->exported;
+    const struct variant *variant = compiler->order.variant;
+    /* A bound on a size would make a program differ even from one that does the same. */
+    bool has_bound = variant && variant->longest && !is_exact(variant);
+    const struct program *program = lower_version(compiler, has_bound ? NULL : variant);
+    if (!is_new(compiler, program, has_bound ? variant->longest : INTPTR_MAX))
+        return;
+    if (has_bound)
+        program = lower_version(compiler, variant);
     const char *symbol = arena_format(contents->arena, "%s.%d", exported->symbol, exported->versions.count);
     struct text object = {.arena = &compiler->scratch};
-    generate_object(program, target, symbol, &object);
+    generate_object(program, target_of(compiler), symbol, &object);
     struct member member = {.bytes = arena_copy(contents->arena, object.chars, object.length), .length = object.length};
     PUSH(contents->arena, member.symbols, symbol);
     PUSH(contents->arena, contents->members, member);
-    PUSH(contents->arena, exported->versions, (struct compiled_version){symbol, compiler->level});
+    contents->code_bytes += object.length;
+    insert_version(contents->arena, exported,
+                   (struct compiled_version){symbol, compiler->level, compiler->order.place});
 }
 
-/* A version that lazix refuses to compile is left out, and so calls that need it are refused. */
-static void add_versions(struct compiler *compiler, enum version_kind kind, enum reach reach,
-                         const lx_array *examples) {
-    compiler->reach = reach;
-    compiler->kind = kind;
-    compiler->examples = examples;
+/* Most versions that lazix refuses to compile are left out, and so calls that need them are refused. */
+static void add_versions(struct compiler *compiler, struct order order) {
+    compiler->order = order;
     compiler->conditions = 0;
     for (compiler->outcomes = 0; compiler->outcomes < 1U << compiler->conditions; compiler->outcomes++) {
         lx_status status = attempt(compile_version, compiler);
         arena_free(&compiler->scratch);
-        if (status && (status != LX_UNSUPPORTED || kind == VERSION_SPECIAL))
+        if (status && (status != LX_UNSUPPORTED || (order.kind == VERSION_SPECIAL && !order.variant)))
             fail(status, "%s", thread_message());
     }
 }
 
-void compile_versions(struct contents *contents, struct exported *exported) {
+static void add_necessary(struct contents *contents, struct exported *exported) {
     const lx_function *function = exported->function;
     const lx_array *typical = typical_examples(function, contents->arena);
-    struct compiler compiler = {contents, exported, .seen = {.arena = contents->arena}};
+    struct compiler compiler = {.contents = contents, .exported = exported};
     for (int level = contents->dispatches ? LEVEL_AVX512 : LEVEL_BASELINE; level >= LEVEL_BASELINE; level--) {
         compiler.level = (enum processor_level)level;
         if (function->examples)
-            add_versions(&compiler, VERSION_SPECIAL, REACH_NEAR, function->examples);
-        add_versions(&compiler, VERSION_SPECIAL, REACH_LARGER, typical);
-        add_versions(&compiler, VERSION_SPECIAL, REACH_ANY, typical);
-        add_versions(&compiler, VERSION_GENERAL, REACH_ANY, typical);
+            add_versions(&compiler,
+                         (struct order){VERSION_SPECIAL, REACH_NEAR, function->examples, .place = PLACE_EXAMPLES});
+        add_versions(&compiler, (struct order){VERSION_SPECIAL, REACH_LARGER, typical, .place = PLACE_TYPICAL});
+        add_versions(&compiler, (struct order){VERSION_SPECIAL, REACH_ANY, typical, .place = PLACE_SMALL});
+        add_versions(&compiler, (struct order){VERSION_GENERAL, REACH_ANY, typical, .place = PLACE_GENERAL});
     }
     if (strchr(function->signature.written, 'w'))
-        add_versions(&compiler, VERSION_OVERLAPPING, REACH_ANY, typical);
+        add_versions(&compiler, (struct order){VERSION_OVERLAPPING, REACH_ANY, typical, .place = PLACE_OVERLAPPING});
+}
+
+/* Few processors that are still in use take the baseline's code, so it has no variants. */
+static void add_variant(struct contents *contents, struct exported *exported, const struct variant *variant) {
+    const lx_array *examples = sized_examples(exported->function, &variant->sizing, contents->arena);
+    struct order order = {VERSION_SPECIAL, variant->longest ? REACH_NEAR : REACH_LARGER, examples, variant->place,
+                          variant};
+    struct compiler compiler = {contents, exported, .level = contents->dispatches ? LEVEL_AVX2 : LEVEL_BASELINE};
+    if (examples)
+        add_versions(&compiler, order);
+    compiler.level = LEVEL_AVX512;
+    if (examples && contents->dispatches)
+        add_versions(&compiler, order);
+}
+
+void compile_versions(struct contents *contents) {
+    struct variants *variants = NEW(contents->arena, struct variants, contents->functions.count);
+    int most = 0;
+    for (int i = 0; i < contents->functions.count; i++) {
+        add_necessary(contents, &contents->functions.items[i]);
+        variants[i] = list_variants(contents->functions.items[i].function, contents->arena);
+        most = variants[i].count > most ? variants[i].count : most;
+    }
+    for (int round = 0; round < most && contents->options->device == LX_CPU; round++)
+        for (int i = 0; i < contents->functions.count; i++)
+            if (round < variants[i].count && contents->code_bytes < ROOM_FOR_VARIANTS)
+                add_variant(contents, &contents->functions.items[i], &variants[i].items[round]);
 }

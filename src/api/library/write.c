@@ -65,8 +65,8 @@ static void add_functions(struct contents *contents, const struct writing *writi
         struct exported exported = {
             .function = function,
             .symbol = c_identifier(&taken, arena_format(contents->arena, "%s_%s", contents->prefix, function->name)),
-            .comment = writing->options->comments ? writing->options->comments[i] : NULL};
-        compile_versions(contents, &exported);
+            .comment = writing->options->comments ? writing->options->comments[i] : NULL,
+            .programs = {.arena = contents->arena}};
         PUSH(contents->arena, contents->functions, exported);
     }
 }
@@ -129,6 +129,7 @@ static void write_library(void *closure) {
     contents.prefix = arena_format(contents.arena, "%.*s", (int)strlen(start) - 1, start);
     choose_target(&contents, architecture);
     add_functions(&contents, writing);
+    compile_versions(&contents);
     compile_glue(&contents);
     add_runtime(&contents, architecture->runtime);
     write_files(&contents, architecture);

@@ -69,9 +69,9 @@ static void split_loops(struct speculation *speculation, struct nest *nest) {
     }
 }
 
-int64_t loop_stride(const struct speculation *speculation, struct expr *offset, const struct loop *loop) {
+struct expr *largest_step(const struct speculation *speculation, struct expr *offset, const struct loop *loop) {
     struct polynomial sum = as_polynomial(&offset);
-    int64_t stride = 0;
+    struct expr *step = expr_int(offset->pool, 0);
     for (int i = 0; i < sum.count; i++) {
         struct exprs factors = as_factors(&sum.terms[i]);
         struct expr *rest = expr_int(offset->pool, sum.coefficients[i]);
@@ -83,10 +83,14 @@ int64_t loop_stride(const struct speculation *speculation, struct expr *offset, 
             else
                 rest = expr_multiply(rest, factors.items[j]);
         }
-        int64_t size = moves ? llabs(estimate(speculation, rest)) : 0;
-        stride = size > stride ? size : stride;
+        if (moves && llabs(estimate(speculation, rest)) > llabs(estimate(speculation, step)))
+            step = rest;
     }
-    return stride;
+    return step;
+}
+
+int64_t loop_stride(const struct speculation *speculation, struct expr *offset, const struct loop *loop) {
+    return llabs(estimate(speculation, largest_step(speculation, offset, loop)));
 }
 
 static void sort_loops(const struct speculation *speculation, struct nest *nest) {

@@ -18,6 +18,8 @@ struct nest assume_tiny_extent(struct speculation *speculation, struct nest nest
 struct nest read_constants(const struct speculation *speculation, struct nest nest);
 /* About how many bytes an offset moves for each step of a loop. */
 int64_t loop_stride(const struct speculation *speculation, struct expr *offset, const struct loop *loop);
+/* What that is the estimate of. */
+struct expr *largest_step(const struct speculation *speculation, struct expr *offset, const struct loop *loop);
 void remove_loop(struct pool *pool, struct nest *nest, int at);
 void insert_loop(struct pool *pool, struct nest *nest, int at, struct loop loop);
 
@@ -102,6 +104,6 @@ void build_staged(struct speculation *speculation, struct kernel *kernel, struct
                   const struct range *ranges, struct expr *const *tiles, int lanes);
 /* Whether the rows that a large transposition reads compete for a few sets of the caches. A stage lets each be done
  * whole. */
-bool rows_collide(const struct speculation *speculation, const struct nest *nest);
+bool rows_collide(struct speculation *speculation, const struct nest *nest);
 
 #endif

@@ -4,20 +4,26 @@
 
 enum { COLLIDING_STRIDE = 1024, COLLIDING_BYTES = 1 << 20 };
 
-bool rows_collide(const struct speculation *speculation, const struct nest *nest) {
+bool rows_collide(struct speculation *speculation, const struct nest *nest) {
     struct pool *pool = speculation->graph->pool;
-    const struct store *stores = nest->stores.items;
-    bool collide = false;
+    int64_t bytes = estimate(speculation, buffer_bytes(pool, nest->stores.items[0].buffer));
+    if (bytes < COLLIDING_BYTES && !speculation->plan->force_threads)
+        return false;
+    for (int i = 0; i < nest->loops.count; i++)
+        if (nest->loops.items[i].ordered || nest->loops.items[i].walk != WALK_RANGE)
+            return false;
     struct exprs loads = exprs_loads(pool, nest_exprs(pool, nest));
     for (int i = 0; i < loads.count; i++) {
-        int64_t stride =
-            loop_stride(speculation, loads.items[i]->operands[0], &nest->loops.items[nest->loops.count - 1]);
-        collide |= stride && stride % COLLIDING_STRIDE == 0;
+        struct expr *step =
+            largest_step(speculation, loads.items[i]->operands[0], &nest->loops.items[nest->loops.count - 1]);
+        int64_t stride = estimate(speculation, step);
+        if (!stride || stride % COLLIDING_STRIDE)
+            continue;
+        /* Guarded where it can be, since other rows are quicker without the stage. */
+        speculate(speculation, expr_equal(expr_remainder(step, expr_int(pool, COLLIDING_STRIDE)), expr_int(pool, 0)));
+        return true;
     }
-    int64_t bytes = estimate(speculation, buffer_bytes(pool, stores->buffer));
-    for (int i = 0; i < nest->loops.count; i++)
-        collide &= !nest->loops.items[i].ordered && nest->loops.items[i].walk == WALK_RANGE;
-    return collide && (bytes >= COLLIDING_BYTES || speculation->plan->force_threads);
+    return false;
 }
 
 int64_t stage_points(const struct nest *nest) {
