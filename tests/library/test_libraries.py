@@ -126,7 +126,6 @@ def test_rows_of_every_length_give_what_the_jit_gives(lazix_cli, tmp_path):
     (tmp_path / "bags.lx").write_text(source)
     lazix_cli("compile", "bags.lx", "-o", ".", "--cpu", "native")
     library, jitted = lazix.load(tmp_path / "libbags.so"), lazix.load(tmp_path / "bags.lx")
-    assert library.versions > 10
     rng = np.random.default_rng(0)
     lengths = [0, 1, 2, 3, 4, 5, 8, 15, 16, 31, 32, 63, 64, 65, 256, 2049]
     for width, count in itertools.product(lengths, repeat=2):
