@@ -10,9 +10,12 @@ MAKEFLAGS += --no-print-directory
 python := $(abspath $(VENV))/bin/python
 with_lazix := LAZIX_BUILD=$(abspath $(BUILD)) PYTHONPATH=$(abspath $(BUILD))/python
 sanitized := $(BUILD)/sanitized
+cases := $(addprefix tests/cases/,basics.py pitfalls.py pipelines.py routines.py)
 c_files = $(shell find $(wildcard include src tests bench examples python) -name '*.[ch]')
 
-.PHONY: all install demo refresh bench bench-c bench-deploy bench-frameworks bench-ragged test test-python test-torch test-wheel test-differential test-sanitized test-threads test-libraries gpu-check gpu-bundle fuzz python lint format clean
+.PHONY: all install demo python refresh lint format clean fuzz gpu-check gpu-bundle \
+    bench bench-c bench-deploy bench-frameworks bench-ragged \
+    test test-python test-torch test-wheel test-differential test-sanitized test-threads test-libraries test-guards
 
 all:
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
@@ -102,8 +105,16 @@ test-sanitized:
 	ctest --test-dir $(sanitized) --output-on-failure --parallel $(JOBS)
 
 test-libraries: python
-	$(with_lazix) $(python) tests/library/conformance.py $(BUILD)/lazix \
-	    $(addprefix tests/cases/,basics.py pitfalls.py pipelines.py routines.py)
+	$(with_lazix) $(python) tests/library/conformance.py $(BUILD)/lazix $(cases)
+
+# The conformance cases and random programs between pages that fault. Where the machine has AVX-512, `native` uses it.
+GUARD_CPUS ?= native $(if $(filter x86_64,$(shell uname -m)),x86-64-v3 x86-64)
+test-guards: python
+	for cpu in $(GUARD_CPUS); do for threads in 1 2 7; do \
+	    export $(with_lazix) LAZIX_CPU=$$cpu LAZIX_THREADS=$$threads LAZIX_FORCE_THREADS=1 LAZIX_GUARD_PAGES=1; \
+	    $(python) tests/differential/fenced_cases.py $(cases) && \
+	    $(python) tests/differential/schedules.py --rounds 2 --seed $$threads && \
+	    $(python) tests/differential/run.py --programs 500 --seed $$threads || exit 1; done; done
 
 # The unit tests that use threads, under TSan, and then 10,000 cycles of compiling and freeing.
 test-threads: python

@@ -131,6 +131,22 @@ static struct block *create_mapped(size_t bytes) {
                  (struct block){.holders = 1, .start = mapping.start, .mapped = mapping.length});
 }
 
+static void release_guarded(void *length, void *start) {
+    munmap(start, (size_t)length);
+}
+
+/* The data ends at a page that faults, as nearly as the block's own alignment allows. */
+static struct block *create_guarded(size_t bytes) {
+    size_t room = round_up(bytes + sizeof(struct block), SMALLEST_MAPPING), length = room + SMALLEST_MAPPING;
+    char *start = map_fresh(length).start;
+    if (!start)
+        return NULL;
+    mprotect(start + room, SMALLEST_MAPPING, PROT_NONE);
+    struct block *block = block_of(start + room - round_up(bytes, _Alignof(struct block)));
+    *block = (struct block){.holders = 1, .start = start, .release = release_guarded, .user = (void *)length};
+    return block;
+}
+
 static void release_to_heap(void *user, void *memory) {
     (void)user;
     free(memory);
@@ -145,6 +161,8 @@ struct block *block_create(const lx_host *host, size_t bytes) {
         struct block model = {.holders = 1, .start = start, .release = host->release, .user = host->user};
         return start ? place(start, model) : NULL;
     }
+    if (runtime_settings()->guard_pages)
+        return create_guarded(bytes);
     if (bytes >= SMALLEST_MAPPING)
         return create_mapped(bytes);
     void *start = malloc(padded);

@@ -43,6 +43,7 @@ static void read_settings(void) {
     settings.pool_bytes = (size_t)megabytes << 20;
     settings.threads = (int)number_from("LAZIX_THREADS", 1, MOST_THREADS, usable_cores());
     settings.force_threads = number_from("LAZIX_FORCE_THREADS", 0, 1, 0);
+    settings.guard_pages = number_from("LAZIX_GUARD_PAGES", 0, 1, 0);
     atomic_store_explicit(&ready, true, memory_order_release);
 }
 

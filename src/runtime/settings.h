@@ -11,6 +11,7 @@ struct settings {
     int threads;        /* LAZIX_THREADS, or the cores that the process may use */
     size_t pool_bytes;  /* LAZIX_POOL_MB */
     bool force_threads; /* LAZIX_FORCE_THREADS: split even tiny loops, so that tests meet races */
+    bool guard_pages;   /* LAZIX_GUARD_PAGES: results and temporaries fault if they are overrun, for tests */
 };
 
 const struct settings *runtime_settings(void);

@@ -17,7 +17,8 @@ def main():
     parser.add_argument("--programs", type=int, default=20_000)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    os.environ.update(LAZIX_FORCE_THREADS="1", LAZIX_THREADS="3", LAZIX_CACHE="off")
+    os.environ.update(LAZIX_FORCE_THREADS="1", LAZIX_GUARD_PAGES="1", LAZIX_CACHE="off")
+    os.environ.setdefault("LAZIX_THREADS", "3")
     faulthandler.enable()
     compared = []
 

@@ -29,7 +29,7 @@ SETTINGS = [
 @pytest.mark.parametrize("number", range(len(SETTINGS)))
 def test_each_schedule_matches_numpy(number, tmp_path):
     command = [sys.executable, Path(__file__).with_name("schedules.py"), "--rounds", "2", "--seed", str(2 * number)]
-    environment = os.environ | SETTINGS[number] | {"LAZIX_CACHE": "off"}
+    environment = os.environ | SETTINGS[number] | {"LAZIX_CACHE": "off", "LAZIX_GUARD_PAGES": "1"}
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False)
     assert done.stdout == "no difference\n", done.stderr
 
@@ -49,3 +49,12 @@ mark(np.ones((8, 2), complex), np.zeros(3, np.uint16))
     environment = os.environ | {"LAZIX_FORCE_THREADS": "1"}
     done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True, check=False)
     assert "index 0 is out of bounds for axis 0 with size 0" in done.stderr
+
+
+def test_conformance_cases_stay_within_their_arrays():
+    """`make test-guards` runs them all, for each processor and number of threads."""
+    here = Path(__file__).parent
+    command = [sys.executable, here / "fenced_cases.py", here / "../cases/basics.py"]
+    environment = os.environ | SETTINGS[1] | {"LAZIX_GUARD_PAGES": "1"}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    assert done.stdout.endswith("cases gave no difference\n"), done.stderr
