@@ -132,6 +132,8 @@ lx_type lx_value_type(const lx_value *value);
 int lx_value_length(const lx_value *value);
 lx_value *lx_value_item(const lx_value *value, int item);
 const char *lx_value_string(const lx_value *value);
+/* How many assignments so far may have changed an array's memory. */
+int lx_value_assignments(const lx_value *value);
 /* Whether a number or scalar is the same on every call. If so, writes it to `out` as one element of its type. */
 bool lx_value_constant(const lx_value *value, void *out);
 /* Writes a number's value under the examples to `out`, as one element of its type, and restricts the graph to

@@ -153,6 +153,11 @@ static PyObject *shares(struct graph_object *self, PyObject *arguments) {
     return status ? raise_and_recover(self, status) : PyBool_FromLong(shared);
 }
 
+static PyObject *assignments(struct graph_object *Py_UNUSED(self), PyObject *handle) {
+    lx_value *value;
+    return read_handle(handle, &value) ? PyLong_FromLong(lx_value_assignments(value)) : NULL;
+}
+
 static PyObject *locate(struct graph_object *self, PyObject *arguments) {
     const char *file, *text;
     int line;
@@ -219,6 +224,7 @@ bool add_graph(PyObject *module) {
         {"inspect", (PyCFunction)inspect, METH_O, NULL},
         {"concrete", (PyCFunction)concrete, METH_O, NULL},
         {"shares", (PyCFunction)shares, METH_VARARGS, NULL},
+        {"assignments", (PyCFunction)assignments, METH_O, NULL},
         {"locate", (PyCFunction)locate, METH_VARARGS, NULL},
         {"add_result", (PyCFunction)add_result, METH_O, NULL},
         {"evaluate", (PyCFunction)evaluate, METH_O, NULL},

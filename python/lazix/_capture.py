@@ -22,8 +22,10 @@ from ._pattern import Pattern
 from ._place import Place
 from ._purity import PURE_MODULES, is_pure_numpy, is_pure_python, state_read_by
 from ._ragged import Ragged
-from ._substitutes import ABSENT, DType, Proxy, Word, is_math_word
-from ._trace import IMMUTABLE, Trace, Traced, fields_of
+from ._records import fields_of
+from ._substitutes import ABSENT, DType, Proxy, Word
+from ._trace import IMMUTABLE, Trace
+from ._traced import Traced
 from ._vocabulary import name_of
 
 NUMBERS = (int, float, complex, np.generic)
@@ -181,8 +183,7 @@ class Capture:
         if value is super:
             return self.classes.super
         if (
-            any(value is known for known in (type, math))
-            or is_math_word(value)
+            any(value is known for known in (type, range, math))
             or name_of(value)
             or (is_pure_numpy(value) and not is_pure_python(value))
         ):

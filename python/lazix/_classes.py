@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _core
 from ._purity import is_pure_python
-from ._trace import original, real_class
+from ._traced import original, real_class
 
 if TYPE_CHECKING:
     from ._capture import Capture

@@ -96,8 +96,8 @@ class Jitted(Compiled, Generic[Parameters, Result]):
 
     def _plan_for_call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> _core.Plan:
         trace = self._trace_type(self.__name__)
-        trace.merges_twins = self._compares_identity
-        plan = self._trace(trace, args, kwargs, is_call=True)
+        trace.is_for_call, trace.merges_twins = True, self._compares_identity
+        plan = self._trace(trace, args, kwargs)
         if trace.compares_identity and not trace.merges_twins:
             self._compares_identity = True
             return self._plan_for_call(args, kwargs)
@@ -106,7 +106,7 @@ class Jitted(Compiled, Generic[Parameters, Result]):
     def _standalone_plan(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> _core.Plan:
         return self._trace(StandaloneTrace(self.__name__), args, kwargs)
 
-    def _trace(self, trace: Trace, args: tuple[Any, ...], kwargs: dict[str, Any], is_call: bool = False) -> _core.Plan:
+    def _trace(self, trace: Trace, args: tuple[Any, ...], kwargs: dict[str, Any]) -> _core.Plan:
         try:
             template = self._run_on_stand_ins(trace, args, kwargs)
             if trace.refusal:
@@ -115,7 +115,7 @@ class Jitted(Compiled, Generic[Parameters, Result]):
         except Exception as error:
             if trace.refusal and trace.refusal is not error:
                 raise trace.refusal from None
-            if is_call and not isinstance(error, _core.UnsupportedError):
+            if trace.is_for_call and not isinstance(error, _core.UnsupportedError):
                 # What came before the error still happens, and may hold an earlier fault.
                 trace.plan((_core.PART_CONSTANT, None, ()))(*args, **kwargs)
             raise

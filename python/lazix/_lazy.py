@@ -7,23 +7,21 @@ derive it from its storage, and so sees later writes."""
 import itertools
 import operator
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from . import _core
-from ._builder import Builder, leaves, map_leaves
-from ._operators import ARITHMETIC, StandIn
+from ._builder import Builder, leaves, map_leaves, refusal
+from ._operators import StandIn
 from ._place import Place, current_place
+from ._vocabulary import describe
 
 # An operand that depends on more steps than this is computed, which bounds the cost of each operation.
 LONGEST_HISTORY = 128
-WRITE_FIRST_ARGUMENT = frozenset(
-    ["operator.setitem", "lazix.put", "np.put", "np.put_along_axis", "np.putmask", "np.place", "np.copyto"]
-    + ["np.fill_diagonal", "ndarray.fill", "ndarray.put", "ndarray.sort", "ndarray.partition"]
-    + [f"operator.i{name}" for name in ARITHMETIC]
-)
+# These are about an array's memory, or write to it whatever its flags say, so a copy cannot stand for it.
+NEED_MEMORY = frozenset(["at", "base", "ctypes", "data", "may_share_memory", "resize", "setflags", "shares_memory"])
 NOWHERE = Place("", 0)
 CLOCK = itertools.count()
 
@@ -36,12 +34,22 @@ class Step:
     args: tuple[Any, ...]
     kwargs: dict[str, Any] = field(default_factory=dict)
     place: Place = NOWHERE
-    item: int = 0  # which of the arrays that the call returns
+    item: int | None = None  # which of the arrays that the call returns, if it may be several
     time: int = field(default_factory=CLOCK.__next__)
-    target: "Step | None" = None  # for a write, the earlier state of the storage, of which this is the next
+    after: "Step | None" = None  # a call that writes to this step's operand, and so must come first
 
     def operands(self) -> list["Step"]:
-        return [leaf for leaf in leaves((self.args, self.kwargs, self.target)) if type(leaf) is Step]
+        return [leaf for leaf in leaves((self.args, self.kwargs, self.after)) if type(leaf) is Step]
+
+    def replacing(self, operands: dict["Step", "Step"]) -> "Step":
+        """The same call, made now."""
+        args, kwargs = map_leaves(
+            lambda leaf: operands.get(leaf, leaf) if type(leaf) is Step else leaf, (self.args, self.kwargs)
+        )
+        return Step(self.name, args, kwargs, self.place, self.item)
+
+
+VIEWED = Step(None, ())
 
 
 def history(steps: list[Step]) -> list[Step]:
@@ -65,7 +73,7 @@ class Replay(Builder):
                 self.handles[step] = self._parameter(step.args[0])
                 continue
             handle = self.call(step.name, step.args, step.kwargs, step.place)
-            self.handles[step] = self.handles[step.target] if step.target else self.results(handle)[step.item]
+            self.handles[step] = handle if step.item is None else self.results(handle)[step.item]
 
     def _parameter(self, example: object) -> int:
         return self.graph.parameter(f"input_{next(self._parameters)}", example)
@@ -116,20 +124,21 @@ class LazyArray(StandIn):
 
     def __init__(self, storage: Storage, view: tuple[Step, ...] = ()) -> None:
         self._storage = storage
-        self._view = view  # calls that derive this from its storage, with None for the array that each is of
+        self._view = view  # calls that derive this from its storage, with VIEWED for the array that each is of
 
     def _step(self) -> Step:
         step = self._storage.current()
         for view in self._view:
-            step = Step(view.name, (step, *view.args[1:]), view.kwargs, view.place, view.item)
+            step = view.replacing({VIEWED: step})
         return step
 
     def _apply(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
-        if isinstance(_written(name, args, kwargs), np.ndarray):  # which cannot wait
-            return self._apply_unknown(operator.attrgetter(name.partition(".")[2])(np), *args, **kwargs)
-        return _record(name, args, kwargs)
+        return Recording(name, args, kwargs).result()
 
     def _apply_unknown(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if (name := describe(function)).rpartition(".")[2] in NEED_MEMORY:
+            raise refusal(f"{name} needs an array's memory, and a lazy one has none", "Use it on the array's .numpy()")
+
         def read(value: Any) -> Any:
             return np.broadcast_to(array := value.numpy(), array.shape) if type(value) is LazyArray else value
 
@@ -183,12 +192,6 @@ class LazyArray(StandIn):
         return asarray, (self.numpy(),)
 
 
-def _operand(value: Any) -> Any:
-    if type(value) is LazyArray:
-        return value._step()
-    return Step(None, (_snapshot(value),)) if isinstance(value, np.ndarray) else value
-
-
 def _run_time(value: Any) -> Any:
     """Makes a number a parameter, so that the code serves other numbers too."""
     if type(value) is slice:
@@ -198,41 +201,62 @@ def _run_time(value: Any) -> Any:
     return value if type(value) is bool or _core.signature(value) is None else Step(None, (value,))
 
 
-def _written(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    return args[0] if name in WRITE_FIRST_ARGUMENT or name.endswith(".at") else kwargs.get("out")
+class Recording:
+    """One call. Building its graph gives its types, views and writes, and their errors, but runs nothing."""
 
+    def __init__(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        self._arrays: dict[Step, Any] = {}  # for an operand, the lazy or NumPy array that it stands for
+        args, kwargs = map_leaves(self._operand, (args, kwargs))
+        self._call = Step(name, _run_time(args) if name.startswith("operator.") else args, kwargs, current_place())
+        self._replay = Replay(self._call.operands())
+        self._items = itertools.count()
 
-def _record(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    """Builds a call's graph, which gives its types and raises what they decide, but runs nothing."""
-    target = _written(name, args, kwargs)
-    call = Step(name, map_leaves(_operand, args), map_leaves(_operand, kwargs), current_place())
-    if name.startswith("operator."):
-        call.args = _run_time(call.args)
-    call.time = next(CLOCK)
-    replay = Replay(call.operands())
-    handle = replay.call(name, call.args, call.kwargs, call.place)
-    items = itertools.count()
-    source = args[0] if args and type(args[0]) is LazyArray else None
+    def _operand(self, value: Any) -> Any:
+        if type(value) is not LazyArray and not isinstance(value, np.ndarray):
+            return value
+        step = value._step() if type(value) is LazyArray else Step(None, (_snapshot(value),))
+        self._arrays[step] = value
+        return step
 
-    def stand_in(result: int, kind: int, *_: Any) -> Any:
-        step = Step(name, call.args, call.kwargs, call.place, next(items))
+    def result(self) -> Any:
+        replay, call = self._replay, self._call
+        before = {step: replay.graph.assignments(replay.handles[step]) for step in self._arrays}
+        handle = replay.call(str(call.name), call.args, call.kwargs, call.place)
+        written = [step for step in before if replay.graph.assignments(replay.handles[step]) != before[step]]
+        for step in written:
+            self._update(step)
+        if handle in (targets := {replay.handles[step]: self._arrays[step] for step in written}):
+            return targets[handle]
+        return replay.lift(handle, self._stand_in)
+
+    def _update(self, operand: Step) -> None:
+        array = self._arrays[operand]
+        if type(array) is LazyArray:
+            array._storage.state = Step("np.asarray", (array._storage.state,), after=self._call)
+        else:  # a NumPy array cannot wait
+            array[...] = compute(Step("np.asarray", (operand,), after=self._call))
+
+    def _stand_in(self, handle: int, kind: int, *_: Any) -> Any:
+        replay, item = self._replay, next(self._items)
         if kind == _core.LX_KIND_NUMBER:
-            return replay.read(result)
-        if source is not None and replay.graph.shares(result, replay.handles[call.args[0]]):
-            step.args = (None, *call.args[1:])
-            return LazyArray(source._storage, (*source._view, step))
+            return replay.read(handle)
+        step = replace(self._call, item=item)
+        lazy = [operand for operand, array in self._arrays.items() if type(array) is LazyArray]
+        sharing = [operand for operand in lazy if replay.graph.shares(handle, replay.handles[operand])]
+        for operand in sharing:
+            # The view is taken anew at each use, but its bounds stay what they are now.
+            view = step.replacing(
+                {other: Step("ndarray.copy", (other,)) for other in self._arrays if other is not operand}
+            )
+            if len(sharing) == 1 or _is_view_of(view, operand):
+                array = self._arrays[operand]
+                return LazyArray(array._storage, (*array._view, view.replacing({operand: VIEWED})))
         return LazyArray(Storage(step))
 
-    result = replay.lift(handle, stand_in)
-    if type(target) is not LazyArray or (result is not None and not _is_array(replay, handle)):
-        return result
-    call.target, target._storage.state = target._storage.state, call
-    return None if result is None else target
 
-
-def _is_array(replay: Replay, handle: int) -> bool:
-    """False for `scalar += 1`, which makes a new scalar."""
-    return replay.graph.inspect(handle)[0] == _core.LX_KIND_ARRAY
+def _is_view_of(view: Step, source: Step) -> bool:
+    replay = Replay([view])
+    return replay.graph.shares(replay.handles[view], replay.handles[source])
 
 
 def _snapshot(value: Any) -> np.ndarray[Any, Any]:

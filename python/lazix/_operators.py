@@ -1,11 +1,12 @@
 """Python's operators and NumPy's protocols, as calls of the vocabulary."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
 from . import _core
+from ._builder import refusal
 from ._vocabulary import name_of, name_of_ufunc
 
 ARITHMETIC = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "lshift", "rshift", "and", "or", "xor")
@@ -26,6 +27,9 @@ class StandIn:
         """Is given a NumPy function or method that the vocabulary lacks."""
         raise NotImplementedError
 
+    def _refuse(self, problem: str, advice: str) -> NoReturn:
+        raise refusal(problem, advice)
+
     def _combines_with(self, other: object) -> bool:
         """Whether an operator with this other operand is for the vocabulary."""
         return getattr(type(other), "__array_ufunc__", True) is not None and not isinstance(other, str | None)
@@ -40,6 +44,8 @@ class StandIn:
             return self._apply(word, self)
         if kind == _core.LX_WORD_FUNCTION:
             return lambda *args, **kwargs: self._apply(word, self, *args, **kwargs)
+        if name == "flags":
+            return Flags(self)
         if name.startswith("_") or not hasattr(np.ndarray, name):
             raise AttributeError(f"'numpy.ndarray' object has no attribute {name!r}")
         member = getattr(np.ndarray, name)
@@ -49,6 +55,14 @@ class StandIn:
 
     def __getattr__(self, name: str) -> Any:
         return self._attribute(name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name.startswith("_"):
+            object.__setattr__(self, name, value)
+        elif name in ("real", "imag", "flat"):
+            getattr(self, name)[...] = value
+        else:
+            self._refuse(f"cannot set .{name} of an array", "Make a new array or view instead")
 
     def __getitem__(self, index: Any) -> Any:
         return self._apply("operator.getitem", self, index)
@@ -95,12 +109,28 @@ class StandIn:
         __neg__ = __pos__ = __invert__ = __abs__
 
 
+class Flags:
+    """An array's `.flags`."""
+
+    def __init__(self, array: StandIn) -> None:
+        vars(self)["_array"] = array
+
+    def __getattr__(self, name: str) -> Any:
+        return self._array._apply(f"ndarray.flags.{'c_contiguous' if name == 'contiguous' else name}", self._array)
+
+    def __getitem__(self, name: str) -> Any:
+        return getattr(self, {"C": "c_contiguous", "F": "f_contiguous"}.get(name, name.lower()))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self._array._refuse("cannot set the flags of an array", "Set them on the NumPy array that is the result")
+
+    __setitem__ = __setattr__
+
+
 def _binary(word: str, reflected: bool = False) -> Callable[[StandIn, Any], Any]:
     def operator(self: StandIn, other: Any) -> Any:
-        is_equality = word in ("operator.eq", "operator.ne")
-        if is_equality and isinstance(other, str | None) and not self._is_ragged() and self._apply("np.ndim", self):
-            return self._apply("np.full_like", self, word == "operator.ne", bool)
-        if not self._combines_with(other):
+        is_unlike = word in ("operator.eq", "operator.ne") and isinstance(other, str | None) and not self._is_ragged()
+        if not is_unlike and not self._combines_with(other):
             return NotImplemented
         return self._apply(word, other, self) if reflected else self._apply(word, self, other)
 

@@ -1,11 +1,10 @@
 """What a trace sees in place of NumPy's names, and of objects that are not arrays, containers or functions."""
 
 import inspect
-import math
 import operator
 import sys
 from collections.abc import Mapping, Sequence
-from types import BuiltinFunctionType, FunctionType, MethodType
+from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,19 +13,13 @@ from . import _core
 from ._classes import can_clone
 from ._pattern import Pattern
 from ._purity import package_of
-from ._trace import OUTSIDE, Substitute, Traced, describe, original, real_class
-from ._vocabulary import is_scalar_type, name_of
+from ._traced import OUTSIDE, Range, Substitute, Traced, original, real_class
+from ._vocabulary import describe, is_scalar_type, name_of
 
 if TYPE_CHECKING:
     from ._capture import Capture
 
 ABSENT = object()
-# Logarithms are left out: they are often rounded to sizes, and so must be the very ones that Python gives.
-MATH_WORDS = {getattr(math, name): f"np.{name}" for name in "atan cos exp fabs radians sin sqrt tan tanh".split()}
-
-
-def is_math_word(value: Any) -> bool:
-    return type(value) is BuiltinFunctionType and value in MATH_WORDS
 
 
 class Alias(Substitute):
@@ -76,18 +69,10 @@ class Word(Alias):
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         function, trace = self._original, self._capture.trace
-        if function is type:
-            return self._capture.adopt_class(real_class(args[0].__class__)) if len(args) == 1 else type(*args)
-        if is_math_word(function):
-            return self._math(*args)
+        if package_of(function) in ("builtins", "math"):
+            return self._call_pythons(args, kwargs)
         if function is np.errstate and not {"raise", "call"}.isdisjoint(kwargs.values()):
             trace.refuse("compiled code does not trap floating-point errors", "Test the result with np.isfinite")
-        if package_of(function) == "builtins":
-            if function in (min, max) and len(args) == 1:
-                items = tuple(args[0])
-                args = items if len(items) > 1 and not kwargs else (items,)
-            if kwargs or not any(type(value) is Traced for value in args):
-                return function(*args, **kwargs)
         if hasattr(function, "_fields"):
             return function(*args, **kwargs)
         if function is np.argsort and args and type(args[0]) in (tuple, list) and all(map(trace.is_known, args[0])):
@@ -98,18 +83,18 @@ class Word(Alias):
             return trace.apply("np.asarray", (args[0], function), {})[()]
         return trace.fold(function, args, kwargs)
 
-    def _math(self, *args: Any) -> Any:
-        """Through the math module itself, each new number would be a new compilation."""
-        function, apply = self._original, self._capture.trace.apply
-        if len(args) != 1 or type(args[0]) is not Traced or args[0]._rank or args[0]._dtype.kind not in "iuf":
-            return function(*args)
-        number = apply("float", args, {})
-        result = apply(MATH_WORDS[function], (number,), {})
-        stays_infinite = apply("np.isinf", (number,), {}) & apply("np.isinf", (result,), {})
-        is_valid = apply("np.isfinite", (result,), {}) | apply("np.isnan", (number,), {}) | stays_infinite
-        fault = ("math range error", "overflow") if function is math.exp else ("math domain error",)
-        apply("lazix.check", (is_valid, *fault), {})
-        return apply("float", (result,), {})
+    def _call_pythons(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """Python's own function would need each number's value, and so a compilation for each."""
+        function, trace = self._original, self._capture.trace
+        if function is type:
+            return self._capture.adopt_class(real_class(args[0].__class__)) if len(args) == 1 else type(*args)
+        if function in (min, max) and len(args) == 1 and (kwargs or not isinstance(args[0], np.ndarray)):
+            items = tuple(args[0])
+            args = items if len(items) > 1 and not kwargs else (items,)
+        goes_through_items = function in (sum, any, all) and not (args and isinstance(args[0], np.ndarray))
+        if kwargs or goes_through_items or not any(type(value) is Traced for value in args):
+            return function(*args, **kwargs)
+        return Range(trace, args) if function is range else trace.apply(str(name_of(function)), args, kwargs)
 
 
 class DType(Word):

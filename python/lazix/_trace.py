@@ -1,175 +1,26 @@
 """One run of a function on stand-ins, which builds its graph."""
 
-import dataclasses
 import enum
-import functools
-import operator
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 import numpy as np
 
 from . import _core
 from ._builder import Builder, leaves, map_leaves, refusal
-from ._operators import StandIn
 from ._pattern import Pattern
 from ._place import Place, current_place
 from ._ragged import Ragged
+from ._records import take_apart
+from ._traced import OUTSIDE, UNKNOWN, Range, Traced, original, real_class
+from ._vocabulary import describe
 
-PYTHON_TYPES = {"b": bool, "i": int, "u": int, "f": float, "c": complex}
 IMMUTABLE = (type(None), type(...), bool, int, float, complex, str, bytes, range, np.dtype, np.generic, enum.Enum)
-OUTSIDE = "Do that outside the compiled function, and pass the result in"
 PUNCTUATION = re.compile(r"\W+")
 MOST_CALLS = 10_000
 # These look only at their arguments' types.
 TYPE_QUERIES = (np.result_type, np.can_cast, np.iscomplexobj, np.isrealobj, np.isscalar)
-
-
-class Substitute:
-    """Takes the place of a function, class, module or other object during a trace."""
-
-    _original: Any
-
-
-def original(value: Any) -> Any:
-    return value._original if issubclass(type(value), Substitute) else value
-
-
-def real_class(kind: type) -> Any:
-    return vars(kind).get("_lazix_class", kind)
-
-
-def fields_of(record: Any) -> dict[str, Any]:
-    return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)} | getattr(
-        record, "__dict__", {}
-    )
-
-
-def describe(function: Any) -> str:
-    owner = getattr(function, "__self__", None)
-    if isinstance(owner, np.ufunc):
-        return f"np.{owner.__name__}.{function.__name__}"
-    if hasattr(owner, "__objclass__"):
-        function = owner  # an attribute's getter
-    module = getattr(function, "__module__", None)
-    name = getattr(function, "__qualname__", None) or getattr(function, "__name__", type(function).__name__)
-    return name if module in (None, "builtins") else f"{module}.{name}"
-
-
-class Traced(StandIn):
-    """An array, NumPy scalar or Python number whose value is known only when the compiled function runs."""
-
-    __slots__ = ("_dtype", "_handle", "_kind", "_rank", "_trace")
-
-    def __init__(self, trace: "Trace", handle: int, kind: int, dtype: np.dtype[Any], rank: int) -> None:
-        self._trace, self._handle, self._kind, self._dtype, self._rank = trace, handle, kind, dtype, rank
-
-    @property  # type: ignore[misc]
-    def __class__(self) -> type:
-        """What isinstance() sees."""
-        if self._kind == _core.LX_KIND_NUMBER:
-            return PYTHON_TYPES[self._dtype.kind]
-        if self._is_ragged():
-            return Ragged
-        return np.ndarray if self._kind == _core.LX_KIND_ARRAY else self._dtype.type
-
-    def _is_ragged(self) -> bool:
-        return self._kind == _core.LX_KIND_RAGGED
-
-    def _apply(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
-        if self._kind == _core.LX_KIND_NUMBER:  # to Python an IntEnum is an int, though to NumPy it is an int64
-            args = tuple(value.value if isinstance(value, enum.Enum) else value for value in args)
-        return self._trace.apply(name, args, kwargs)
-
-    def _apply_unknown(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-        return self._trace.fold(function, args, kwargs)
-
-    def _combines_with(self, other: object) -> bool:
-        is_sequence_operation = self._kind == _core.LX_KIND_NUMBER and isinstance(other, tuple | list)
-        return not is_sequence_operation and super()._combines_with(other)
-
-    def _concrete(self) -> Any:
-        return self._trace.concrete(self)
-
-    def __getattr__(self, name: str) -> Any:
-        if self._kind != _core.LX_KIND_NUMBER:
-            return self._attribute(name)
-        getattr(self.__class__, "" if name.startswith("_") else name)
-        return getattr(self._concrete(), name)
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name in Traced.__slots__:
-            object.__setattr__(self, name, value)
-        elif name in ("real", "imag"):
-            getattr(self, name)[...] = value
-        else:
-            self._trace.refuse(f"cannot set .{name} of an array", "Make a new array or view instead")
-
-    def __bool__(self) -> bool:
-        return bool(self._trace.concrete(self._apply("bool", self)))
-
-    def __index__(self) -> int:
-        if self._dtype.kind not in "biu" or self._rank:
-            raise TypeError(f"{self.__class__.__name__!r} object cannot be interpreted as an integer")
-        return int(self._concrete())
-
-    def __int__(self) -> int:
-        return int(self._concrete())
-
-    def __float__(self) -> float:
-        return float(self._concrete())
-
-    def __complex__(self) -> complex:
-        return complex(self._concrete())
-
-    def __hash__(self) -> int:
-        if self._kind == _core.LX_KIND_ARRAY:
-            raise TypeError("unhashable type: 'numpy.ndarray'")
-        return hash(self._concrete())
-
-    def _to_integer(self, rounding: str) -> Any:
-        return self._apply("int", self._apply(rounding, self) if self._dtype.kind == "f" else self)
-
-    def __floor__(self) -> Any:
-        return self._to_integer("np.floor")
-
-    def __ceil__(self) -> Any:
-        return self._to_integer("np.ceil")
-
-    def __trunc__(self) -> Any:
-        return self._apply("int", self)
-
-    def __round__(self, digits: int | None = None) -> Any:
-        if digits is None:
-            return self._to_integer("np.rint")
-        is_number = self._kind == _core.LX_KIND_NUMBER
-        return round(self._concrete(), digits) if is_number else self._apply("np.round", self, digits)
-
-    def __len__(self) -> int:
-        return operator.index(self._apply("len", self))
-
-    def __iter__(self) -> Iterator[Any]:
-        return map(self.__getitem__, range(len(self)))
-
-    def __copy__(self) -> Any:
-        return self._apply("ndarray.copy", self) if self._kind == _core.LX_KIND_ARRAY else self
-
-    def __deepcopy__(self, memo: object) -> Any:
-        return self.__copy__()
-
-    def __format__(self, specification: str) -> str:
-        return format(self._concrete(), specification) if specification else repr(self)
-
-    def __repr__(self) -> str:
-        if self._kind == _core.LX_KIND_NUMBER and self._trace.is_open:
-            return repr(self._concrete())
-        return f"<traced {self._dtype} of rank {self._rank}>"
-
-    def __array__(self, *args: Any, **kwargs: Any) -> Any:
-        if self._kind == _core.LX_KIND_NUMBER:
-            return np.asarray(self._concrete(), *args, **kwargs)
-        self._trace.refuse("this needs the contents of an array, which are not known while compiling", OUTSIDE)
 
 
 class Trace(Builder):
@@ -182,6 +33,7 @@ class Trace(Builder):
         self.compares_identity = False  # whether any code that was reached has an `is` between two variables
         self.merges_twins = False  # whether an array that is passed twice has one stand-in
         self._arrays: dict[int, Any] = {}  # for a parameter that is an array, the example and its stand-in
+        self.is_for_call = False  # rather than for a dump or a library
         self.is_open = True
         self.refusal: Exception | None = None  # kept, so that the user's `except` cannot hide it
         self._stand_ins: dict[int, Traced] = {}
@@ -217,6 +69,10 @@ class Trace(Builder):
             name = f"{name}_{self._parameter_count}"
         self._names.add(name)
         handle = self.graph.parameter(name, example)
+        if self.is_for_call and type(example) is np.ndarray and not example.flags.writeable:
+            # The pattern tests that flag, so a write can fail at its own statement rather than when the call starts.
+            shape = self.graph.call("ndarray.shape", (handle,), ())
+            handle = self.graph.call("np.broadcast_to", (handle, shape), ())
         pattern.expect_parameter(example, self._parameter_count)
         self._objects[handle] = self._parameter_count
         stand_in = self.lift(handle, self._stand_in)
@@ -236,7 +92,7 @@ class Trace(Builder):
 
     def lower_leaf(self, value: Any) -> int:
         if type(value) is not Traced:
-            return super().lower_leaf(original(value))
+            return self.lower(value._original) if type(value) is Range else super().lower_leaf(original(value))
         if value._trace is not self or not self.is_open:
             self.refuse("this value has leaked from a compiled function", "Return it from that function instead")
         return value._handle
@@ -247,6 +103,8 @@ class Trace(Builder):
         if self._calls > MOST_CALLS:
             advice = "A Python loop is written out in full: use whole-array operations, or compile only its body"
             self.refuse(f"the function makes more than {MOST_CALLS} array operations", advice)
+        if name in ("operator.getitem", "operator.setitem"):
+            args = (args[0], self._without_ranges(args[1]), *args[2:])
         if type(kwargs.get("out")) is np.ndarray:
             self.refuse("this writes to an array that lazix is not tracking", "Pass that array as an argument")
         try:
@@ -254,6 +112,13 @@ class Trace(Builder):
         except _core.UnsupportedError as error:
             self.refusal = self.refusal or error
             raise
+
+    def _without_ranges(self, index: Any) -> Any:
+        if type(index) is tuple:
+            return tuple(item if type(item) is tuple else self._without_ranges(item) for item in index)
+        if type(index) is range:
+            index = Range(self, (index.start, index.stop, index.step))
+        return index.positions() if type(index) is Range else index
 
     def concrete(self, value: Any) -> Any:
         """A number's value in this call. The graph then serves only the calls that give the same."""
@@ -329,26 +194,19 @@ class Trace(Builder):
                 self.graph.add_result(handle)
                 self._objects[handle] = len(self._objects)
             return _core.PART_OBJECT, self._objects[handle], ()
+        if kind is str and UNKNOWN in value:
+            self.refuse(
+                "a returned string shows the contents of an array", "Return the value, and format it outside", place
+            )
         if issubclass(kind, IMMUTABLE) or isinstance(value, type):
             return _core.PART_CONSTANT, value, ()
         make, items = self._take_apart(value, place)
         return _core.PART_CALL if make else _core.PART_TUPLE, make, tuple(self.template(item, place) for item in items)
 
     def _take_apart(self, value: Any, place: Place) -> tuple[Any, Any]:
-        kind = real_class(type(value))
-        if issubclass(kind, tuple) and (kind is tuple or hasattr(kind, "_fields")):
-            return None if kind is tuple else functools.partial(_make_tuple, kind), value
-        if kind is list:
-            return _make_list, value
-        if kind is slice:
-            return slice, (value.start, value.stop, value.step)
-        if issubclass(kind, dict) and not any(type(key) is Traced for key in value):
-            return functools.partial(_make_dict, tuple(map(original, value))), value.values()
-        if dataclasses.is_dataclass(kind):
-            fields = fields_of(value)
-            return functools.partial(_make_record, kind, tuple(fields)), fields.values()
         advice = "Return arrays and numbers, or tuples, lists, dicts and dataclasses of them"
-        self.refuse(f"a compiled function cannot return a {kind.__name__}", advice, place)
+        problem = f"a compiled function cannot return a {real_class(type(value)).__name__}"
+        return take_apart(value) or self.refuse(problem, advice, place)
 
 
 class StandaloneTrace(Trace):
@@ -369,23 +227,3 @@ class StandaloneTrace(Trace):
             for item in self._take_apart(value, place)[1]:
                 self.template(item, place)
         return _core.PART_CONSTANT, None, ()
-
-
-def _make_list(*items: Any) -> list[Any]:
-    return list(items)
-
-
-def _make_dict(keys: tuple[Any, ...], *items: Any) -> dict[Any, Any]:
-    return dict(zip(keys, items, strict=True))
-
-
-def _make_tuple(kind: Any, *items: Any) -> Any:
-    return tuple.__new__(kind, items)
-
-
-def _make_record(kind: Any, names: tuple[str, ...], *items: Any) -> Any:
-    """Without __init__, which the trace has run already."""
-    record: Any = object.__new__(kind)
-    for name, item in zip(names, items, strict=True):
-        object.__setattr__(record, name, item)
-    return record

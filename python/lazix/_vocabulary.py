@@ -2,6 +2,7 @@
 
 import builtins
 import itertools
+import math
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ def _find_names() -> dict[Any, str]:
     names: dict[Any, str] = {}
     for name, _ in itertools.takewhile(bool, map(_core.word_at, itertools.count())):  # type: ignore[misc]
         first, *rest = name.split(".")
-        found: Any = {"np": np, "ndarray": np.ndarray}.get(first) or getattr(builtins, first, None)
+        found: Any = {"np": np, "math": math, "ndarray": np.ndarray}.get(first) or getattr(builtins, first, None)
         for part in rest:
             found = getattr(found, part, None)
         if callable(found):
@@ -40,3 +41,14 @@ def name_of(function: Any) -> str | None:
 
 def name_of_ufunc(ufunc: np.ufunc, method: str) -> str | None:
     return name_of(ufunc if method == "__call__" else getattr(ufunc, method))
+
+
+def describe(function: Any) -> str:
+    owner = getattr(function, "__self__", None)
+    if isinstance(owner, np.ufunc):
+        return f"np.{owner.__name__}.{function.__name__}"
+    if hasattr(owner, "__objclass__"):
+        function = owner  # an attribute's getter
+    module = getattr(function, "__module__", None)
+    name = getattr(function, "__qualname__", None) or getattr(function, "__name__", type(function).__name__)
+    return name if module in (None, "builtins") else f"{module}.{name}"

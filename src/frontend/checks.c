@@ -28,7 +28,7 @@ static void write_expr(struct message *message, struct expr *expr) {
     } else if (message->timing != NOW) {
         text_print(&message->text, "{}");
         PUSH(&builder->arena, message->values, expr);
-    } else if (!builder->lacks_examples && is_known_on_entry(expr)) {
+    } else if (can_settle(builder, expr)) {
         text_print(&message->text, "%" PRId64, expr_evaluate(expr, builder->examples.items));
     } else {
         text_print(&message->text, "?");

@@ -326,8 +326,16 @@ static struct folder *make_folder(lx_graph *builder) {
     return folder;
 }
 
+bool can_settle(const lx_graph *builder, struct expr *expr) {
+    return is_constant(expr) || (!builder->lacks_examples && is_known_on_entry(expr));
+}
+
 int64_t settle_int(lx_graph *builder, struct expr *expr) {
     return is_constant(expr) ? expr->value : fold_expr(make_folder(builder), expr);
+}
+
+bool is_surely(lx_graph *builder, struct expr *condition) {
+    return can_settle(builder, condition) && settle_int(builder, condition);
 }
 
 int64_t concrete_int(lx_value *value) {
@@ -342,6 +350,31 @@ void concrete_element(lx_value *value, void *out) {
     if (!is_numeric(value) || rank_of(value))
         refuse_data();
     memcpy(out, fold_node(make_folder(value->builder), contents(value))->data, (size_t)types[value->type].size);
+}
+
+/* Whether a node comes from numbers alone, within a budget of steps. Notes any logarithm on the way. */
+static bool is_from_numbers(const struct node *node, int *steps_left, bool *has_logarithm) {
+    if (--*steps_left < 0 || node->shape.count || is_complex(node->type))
+        return false;
+    if (node->kind != NODE_APPLY)
+        return node->kind == NODE_CONSTANT || is_python_argument(node) ||
+               (node->kind == NODE_INDEX && is_known_on_entry(node->expr));
+    *has_logarithm |= node->op == OP_LOG;
+    for (int i = 0; i < node->count; i++)
+        if (!is_from_numbers(node->operands[i], steps_left, has_logarithm))
+            return false;
+    return node->type == LX_F64;
+}
+
+lx_value *settled_if_logarithm(lx_value *number) {
+    int steps_left = MAX_DEPTH;
+    bool has_logarithm = false;
+    if (number->type != LX_F64 || number->builder->lacks_examples ||
+        !is_from_numbers(contents(number), &steps_left, &has_logarithm) || !has_logarithm)
+        return number;
+    double settled;
+    concrete_element(number, &settled);
+    return make_float(number->builder, settled);
 }
 
 int as_choice(lx_value *value, const char *parameter, const char *const *choices) {

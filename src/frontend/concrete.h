@@ -13,13 +13,21 @@ lx_value *only_element(lx_value *value, lx_status status, const char *message);
 /* Python's bool(value). */
 struct expr *truth_of(lx_value *value);
 
+/* Whether settle_int needs nothing but the examples' sizes and ints. */
+bool can_settle(const lx_graph *builder, struct expr *expr);
 /* These give the value under the examples, and guard the graph on it. */
 int64_t settle_int(lx_graph *builder, struct expr *expr);
 int64_t concrete_int(lx_value *value);
+/* Whether a condition is known to hold. One that the examples can decide becomes a guard. */
+bool is_surely(lx_graph *builder, struct expr *condition);
 /* NULL is false. */
 bool concrete_truth(lx_value *value);
 /* Writes one element of the value's type. */
 void concrete_element(lx_value *value, void *out);
+
+/* A float that is about to become an int. If it is a logarithm of the arguments' sizes or numbers, its last bit can
+ * decide that int, so it is settled as Python's libm gives it. */
+lx_value *settled_if_logarithm(lx_value *number);
 
 /* Which of a NULL-terminated list of strings the value is. */
 int as_choice(lx_value *value, const char *parameter, const char *const *choices);

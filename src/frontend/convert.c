@@ -83,6 +83,8 @@ lx_value *as_element(lx_value *value, lx_type type) {
 }
 
 static void require_numeric(lx_value *value) {
+    if (value->kind == LX_KIND_STRING)
+        fail(LX_UNSUPPORTED, "expected an array or a number, not 'str'; lazix has no arrays of strings");
     if (!is_numeric(value))
         fail(LX_TYPE_ERROR, "expected an array or a number, not '%s'", python_type_name(value));
 }

@@ -54,7 +54,7 @@ struct graph *builder_finish(lx_graph *builder, struct pool *pool) {
     struct result *results = describe_results(builder, pool->arena);
     struct graph *graph = graph_copy(builder->graph, pool);
     for (int i = 0; i < builder->parameters.count; i++)
-        if (builder->parameters.items[i]->written)
+        if (builder->parameters.items[i]->assignments)
             graph_update(graph, i, graph->nodes.items[builder->parameters.items[i]->node->id]);
     struct rewriter rewriter = {pool, as_it_is, NULL, {.arena = pool->arena}};
     for (int i = 0; i < builder->results.count; i++) {

@@ -234,7 +234,7 @@ static struct subscript *resolve(lx_value *array, lx_value *index, unsigned flag
 }
 
 void check_positions(lx_value *index, struct expr *size, struct expr *when, int axis) {
-    if (index->bound != size || index->storage->written)
+    if (index->bound != size || index->storage->assignments)
         require_indices(index->builder, contents(index), size, when,
                         "index %e is out of bounds for axis %d with size %e", axis);
 }
@@ -333,7 +333,7 @@ static lx_value *with_indices_first(lx_value *value, const struct subscript *sub
 void set_item(lx_value *array, lx_value *index, lx_value *value, enum op op, unsigned flags) {
     struct subscript *subscript = resolve(array, index, flags);
     /* Python ends x[a:b] += v by assigning the view to itself. */
-    if (op == OP_NONE && !array->frozen && array->storage->written && is_same_view(value, subscript))
+    if (op == OP_NONE && !array->frozen && array->storage->assignments && is_same_view(value, subscript))
         return;
     int *axes = indexed_first(subscript);
     struct exprs shape = selected_shape(subscript, axes);

@@ -23,6 +23,10 @@ const char *lx_value_string(const lx_value *value) {
     return value ? value->string : NULL;
 }
 
+int lx_value_assignments(const lx_value *value) {
+    return value && value->storage ? value->storage->assignments : 0;
+}
+
 bool lx_value_constant(const lx_value *value, void *out) {
     if (!value || (value->kind != LX_KIND_NUMBER && value->kind != LX_KIND_SCALAR))
         return false;

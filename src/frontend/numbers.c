@@ -4,6 +4,7 @@
 #include "frontend/concrete.h"
 #include "frontend/convert.h"
 #include "frontend/elementwise.h"
+#include "frontend/integers.h"
 #include "frontend/promote.h"
 
 /* Run-time ints stay below 2^ROOMY_BITS, so that index arithmetic on them cannot overflow. */
@@ -37,39 +38,12 @@ static wide_int settled(lx_value *number) {
     return large;
 }
 
-static bool raise_constant(wide_int base, wide_int exponent, wide_int *result) {
-    for (*result = 1; exponent; exponent /= 2)
-        if ((exponent % 2 && __builtin_mul_overflow(*result, base, result)) ||
-            (exponent > 1 && __builtin_mul_overflow(base, base, &base)))
-            return true;
-    return false;
-}
-
-/* Divisors are not 0, and shifts and exponents are not negative. */
 static lx_value *on_constants(enum ufunc ufunc, lx_value *first, lx_value *second) {
-    wide_int a = settled(first), b = settled(second), result = 0;
-    bool overflows = false;
-    bool rounded_up = (ufunc == UFUNC_floor_divide || ufunc == UFUNC_remainder) && a % b != 0 && (a < 0) != (b < 0);
-    switch (ufunc) {
-    case UFUNC_add: overflows = __builtin_add_overflow(a, b, &result); break;
-    case UFUNC_subtract: overflows = __builtin_sub_overflow(a, b, &result); break;
-    case UFUNC_multiply: overflows = __builtin_mul_overflow(a, b, &result); break;
-    case UFUNC_floor_divide: result = a / b - rounded_up; break;
-    case UFUNC_remainder: result = a % b + (rounded_up ? b : 0); break;
-    case UFUNC_power: overflows = raise_constant(a, b, &result); break;
-    case UFUNC_left_shift:
-        overflows = a && (raise_constant(2, b, &result) || __builtin_mul_overflow(a, result, &result));
-        break;
-    case UFUNC_right_shift: result = a >> (b < 127 ? (int)b : 127); break;
-    case UFUNC_bitwise_and: result = a & b; break;
-    case UFUNC_bitwise_or: result = a | b; break;
-    case UFUNC_bitwise_xor: result = a ^ b; break;
-    case UFUNC_equal: return make_bool(first->builder, a == b);
-    case UFUNC_less: return make_bool(first->builder, a < b);
-    default: return make_bool(first->builder, a <= b);
-    }
-    if (overflows || result < -((wide_int)1 << 126))
-        fail(LX_OVERFLOW_ERROR, "this integer needs more than 128 bits");
+    wide_int a = settled(first), b = settled(second), result;
+    if (ufunc == UFUNC_equal || ufunc == UFUNC_less || ufunc == UFUNC_less_equal)
+        return make_bool(first->builder, a == b ? ufunc != UFUNC_less : a < b && ufunc != UFUNC_equal);
+    if (!integer_arithmetic(ufunc_op(ufunc), a, b, &result))
+        fail(LX_OVERFLOW_ERROR, INTEGER_TOO_WIDE);
     return make_int(first->builder, result);
 }
 
@@ -84,7 +58,7 @@ static struct expr *within(struct expr *number, struct expr *limit) {
 
 /* Whether to go on in 64 bits. Where the examples say no, the operands become guards and constants. */
 static bool has_room(lx_graph *builder, struct expr *condition) {
-    if (is_constant(condition) || (!builder->lacks_examples && is_known_on_entry(condition)))
+    if (can_settle(builder, condition))
         return settle_int(builder, condition);
     require_that(builder, condition, LX_OVERFLOW_ERROR,
                  "a Python int that is known only at run time must stay below 2^%d", ROOMY_BITS);
@@ -196,7 +170,7 @@ static lx_value *on_one_integer(enum ufunc ufunc, lx_value *a) {
 static bool has_negative_exponent(lx_value *exponent) {
     lx_graph *builder = exponent->builder;
     struct expr *negative = is_negative(as_index(exponent));
-    if (is_constant(negative) || (!builder->lacks_examples && is_known_on_entry(negative)))
+    if (can_settle(builder, negative))
         return settle_int(builder, negative);
     require_that(builder, expr_not(negative), LX_UNSUPPORTED,
                  "an int to a negative power is a float; write the base as one");

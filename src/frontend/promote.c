@@ -2,6 +2,7 @@
 
 #include "frontend/checks.h"
 #include "frontend/concrete.h"
+#include "frontend/vocabulary.h"
 
 #include <string.h>
 
@@ -95,7 +96,7 @@ static bool names_type(const char *name, lx_type type) {
     if (letters[type] == ' ' || !*name)
         return false;
     if (!name[1])
-        return *name == letters[type];
+        return *name == letters[type] || (type == LX_I64 && *name == 'q') || (type == LX_U64 && *name == 'Q');
     const char *size = types[type].size == 16 ? "16" : (char[]){(char)('0' + types[type].size), 0};
     return *name == "biufc"[types[type].class] && strcmp(name + 1, size) == 0;
 }
@@ -110,7 +111,11 @@ lx_type as_dtype(lx_value *value, lx_type otherwise) {
     for (lx_type type = 0; type < LX_TYPE_COUNT; type++)
         if (names_type(value->string, type))
             return type;
-    fail(LX_TYPE_ERROR, "data type '%s' not understood", value->string);
+    const char *alias = arena_format(&value->builder->arena, "np.%s", value->string);
+    if (lx_word(alias) != LX_WORD_DTYPE)
+        fail(LX_UNSUPPORTED, "data type '%s' not understood; lazix has bools and numbers, in the machine's byte order",
+             value->string);
+    return call_word(value->builder, alias, 0, NULL, NULL)->type;
 }
 
 wide_int lowest_integer(lx_type type) {

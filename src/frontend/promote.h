@@ -24,4 +24,9 @@ static inline bool is_inexact(lx_type type) {
     return is_float(type) || is_complex(type);
 }
 
+/* One of ml_dtypes', which NumPy's own code does not take for a float. */
+static inline bool is_foreign_float(lx_type type) {
+    return is_narrow_float(type) && type != LX_F16;
+}
+
 #endif

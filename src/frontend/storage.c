@@ -132,7 +132,7 @@ static struct assignment only_if(lx_graph *builder, struct expr *condition, stru
 static bool is_copy_of_read_only(lx_graph *builder, const struct storage *link) {
     int parameter = link->root->parameter;
     return parameter >= 0 && !builder->lacks_examples && builder->examples.items[parameter].flags & LX_READ_ONLY &&
-           is_known_on_entry(link->when) && !settle_int(builder, link->when);
+           is_surely(builder, expr_not(link->when));
 }
 
 /* The assignment happens where `when` holds. Where `certain` does not, NumPy might have made it or not. */
@@ -145,7 +145,7 @@ static void write_storage(lx_graph *builder, struct storage *storage, struct ass
         after = graph_assign(builder->graph, before, only_if(builder, when, assignment));
     storage->node = if_certain(builder, certain, after);
     storage->step = builder->step;
-    storage->written = true;
+    storage->assignments++;
     if (!storage->parent) {
         storage->writes++;
         if (storage->parameter >= 0) {
@@ -173,6 +173,9 @@ static void write_storage(lx_graph *builder, struct storage *storage, struct ass
 
 void store(lx_value *target, struct assignment assignment) {
     lx_graph *builder = target->builder;
+    if (target->may_overlap)
+        fail(LX_UNSUPPORTED,
+             "lazix does not write through as_strided; use a slice, an index array or np.add.at on the array");
     if (target->frozen)
         require_that(builder, expr_not(target->frozen), LX_VALUE_ERROR, "assignment destination is read-only");
     assignment.map = map_at(builder->pool, target->map, assignment.map);

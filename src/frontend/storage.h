@@ -14,9 +14,9 @@ struct lens {
 
 struct storage {
     struct node *node;
-    struct step *step; /* the call that wrote it last */
-    int parameter;     /* or -1 */
-    bool written;
+    struct step *step;    /* the call that wrote it last */
+    int parameter;        /* or -1 */
+    int assignments;      /* to it, or through a storage that is linked to it */
     int writes;           /* in a root: to it and its descendants. Otherwise: the root's count when last brought up. */
     int reloaded;         /* in a parameter: the builder's parameter_writes when last read */
     struct expr *c_order; /* when NumPy's array is sure to be in C order too; NULL until the word that made it ends */

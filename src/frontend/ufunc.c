@@ -184,7 +184,8 @@ enum op ufunc_op(enum ufunc ufunc) {
 
 lx_type loop_type(enum ufunc ufunc, lx_type type) {
     enum loops loops = ufuncs[ufunc].loops;
-    bool real_only = loops == LOOPS_REAL || loops == LOOPS_REAL_NUMBERS || loops == LOOPS_FLOATS;
+    bool real_only =
+        loops == LOOPS_REAL || loops == LOOPS_REAL_NUMBERS || loops == LOOPS_FLOATS || loops == LOOPS_NUMPY_FLOATS;
     bool whole_only = loops == LOOPS_BITS || loops == LOOPS_INTEGERS;
     if (is_complex(type) && loops == LOOPS_FLOATS && ufunc >= UFUNC_sqrt && ufunc <= UFUNC_tanh)
         fail(LX_UNSUPPORTED, "np.%s of complex numbers is not supported; work on .real and .imag", ufunc_name(ufunc));
@@ -198,8 +199,9 @@ lx_type loop_type(enum ufunc ufunc, lx_type type) {
     case LOOPS_INTEGERS: return type == LX_BOOL ? LX_I8 : type;
     case LOOPS_FLOATS:
     case LOOPS_INEXACT: return inexact_type(type);
+    case LOOPS_NUMPY_FLOATS: return is_foreign_float(type) ? LX_F32 : inexact_type(type);
     case LOOPS_QUOTIENT: return is_inexact(type) ? type : LX_F64;
-    case LOOPS_DOUBLES: return promote_types(type, LX_F64);
+    case LOOPS_DOUBLES: return is_foreign_float(type) ? type : promote_types(type, LX_F64);
     case LOOPS_LOGICAL: return LX_BOOL;
     default: return type;
     }

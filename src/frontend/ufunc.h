@@ -11,11 +11,12 @@ enum loops {
     LOOPS_NOT_BOOL, /* bools are an error */
     LOOPS_NUMBERS,  /* bools become int8 */
     LOOPS_REAL_NUMBERS,
-    LOOPS_BITS,     /* bools and integers */
-    LOOPS_INTEGERS, /* bools become int8 */
-    LOOPS_FLOATS,   /* integers become the least float that holds them */
-    LOOPS_INEXACT,  /* the same, and complex */
-    LOOPS_QUOTIENT, /* integers become float64 */
+    LOOPS_BITS,         /* bools and integers */
+    LOOPS_INTEGERS,     /* bools become int8 */
+    LOOPS_FLOATS,       /* integers become the least float that holds them */
+    LOOPS_INEXACT,      /* the same, and complex */
+    LOOPS_NUMPY_FLOATS, /* as LOOPS_FLOATS, but ml_dtypes has added none */
+    LOOPS_QUOTIENT,     /* integers become float64 */
     LOOPS_DOUBLES,
     LOOPS_LOGICAL,    /* everything becomes bool */
     LOOPS_COMPARISON, /* all, and integers of any two types compare exactly */
@@ -60,7 +61,9 @@ enum loops {
     X(cosh, LOOPS_FLOATS, plain, OP_COSH)                                                                              \
     X(tanh, LOOPS_FLOATS, plain, OP_TANH)                                                                              \
     X(deg2rad, LOOPS_FLOATS, convert_angle, OP_MULTIPLY)                                                               \
-    X(rad2deg, LOOPS_FLOATS, convert_angle, OP_DIVIDE)
+    X(rad2deg, LOOPS_FLOATS, convert_angle, OP_DIVIDE)                                                                 \
+    X(radians, LOOPS_NUMPY_FLOATS, convert_angle, OP_MULTIPLY)                                                         \
+    X(degrees, LOOPS_NUMPY_FLOATS, convert_angle, OP_DIVIDE)
 
 #define BINARY_UFUNCS(X)                                                                                               \
     X(floor_divide, LOOPS_REAL_NUMBERS, plain, OP_FLOOR_DIVIDE)                                                        \

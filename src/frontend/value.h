@@ -2,12 +2,10 @@
 #ifndef LAZIX_FRONTEND_VALUE_H
 #define LAZIX_FRONTEND_VALUE_H
 
+#include "frontend/integers.h"
 #include "ir/graph.h"
 
 #include <lazix/lazix.h>
-
-/* Python ints have no limit, and programs spell 2^64 - 1 as (1 << 64) - 1. */
-__extension__ typedef __int128 wide_int;
 
 enum { MAX_NESTING = 64 };
 
@@ -53,7 +51,9 @@ struct lx_value {
     struct exprs shape, map;
     struct layout layout;
     struct expr *frozen; /* if not NULL, it is read-only whenever this holds */
+    bool may_overlap;    /* NumPy would let it be written, but its elements may share memory */
     bool permuted;       /* its axes may be in another order than its storage's */
+    bool is_iterator;    /* it is an array's .flat, whose subscripts copy what they read and repeat what they write */
     struct expr *bound;  /* if not NULL, every element is a valid index into an axis of this size */
     struct expr *expr;   /* a Python bool, or an int that fits in i64 */
     wide_int wide;       /* a constant Python int that does not, else 0 */

@@ -34,6 +34,7 @@ lx_value *view_of(lx_value *array, struct exprs shape, struct exprs map) {
     view->map = map_at(array->builder->pool, array->map, map);
     view->layout = layout_through(array, shape, map);
     view->frozen = array->frozen;
+    view->may_overlap = array->may_overlap;
     view->permuted = array->permuted;
     view->bound = array->bound;
     return view;
@@ -132,8 +133,12 @@ lx_value *with_rank(lx_value *array, int rank) {
     return rank_of(array) >= rank ? array : insert_axes(array, axis_range(0, rank - rank_of(array)));
 }
 
+lx_value *with_same_axes(lx_value *array) {
+    return view_of(array, array->shape, map_identity(array->builder->pool, array->shape));
+}
+
 lx_value *read_only(lx_value *array) {
-    lx_value *view = view_of(array, array->shape, map_identity(array->builder->pool, array->shape));
+    lx_value *view = with_same_axes(array);
     view->frozen = expr_bool(array->builder->pool, true);
     return view;
 }

@@ -29,6 +29,7 @@ lx_value *insert_axes(lx_value *array, uint64_t axes);
 lx_value *with_rank(lx_value *array, int rank);
 /* A read-only view, for a shape that is known to allow it. */
 lx_value *broadcast_view(lx_value *array, struct exprs shape);
+lx_value *with_same_axes(lx_value *array);
 lx_value *read_only(lx_value *array);
 
 /* Copies in C order, for a shape that is known to have as many elements. */

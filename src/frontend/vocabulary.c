@@ -15,8 +15,8 @@
 
 // clang-format off
 #define SECTIONS(X) \
-    X(python) X(attributes) X(creation) X(axes) X(reshaping) X(joining) X(repeating) X(gathers) X(masks) X(diagonals) \
-    X(ufuncs) X(arithmetic) X(statistics) X(sorting) X(sets) X(ragged)
+    X(python) X(math) X(attributes) X(creation) X(axes) X(reshaping) X(joining) X(repeating) X(gathers) X(masks) \
+    X(diagonals) X(einsum) X(ufuncs) X(arithmetic) X(statistics) X(sorting) X(sets) X(ragged)
 // clang-format on
 
 #define DECLARE_SECTION(name) extern const struct section name##_section;
@@ -129,7 +129,7 @@ static void bind(struct call *call, int count, lx_value *const *arguments, const
         }
         int place = keyword ? place_of(signature, keyword) : position++;
         if (keyword && (place < 0 || place == signature->rest))
-            fail(LX_TYPE_ERROR, "%s() has no parameter '%s' in lazix; it takes (%s)", call->name, keyword,
+            fail(LX_UNSUPPORTED, "%s() has no parameter '%s' in lazix; it takes (%s)", call->name, keyword,
                  signature->word->signature);
         if (!keyword && place >= signature->positional)
             fail(LX_TYPE_ERROR, "%s() was given too many arguments; it takes (%s)", call->name,

@@ -95,6 +95,21 @@ def test_a_reshape_that_copies_a_read_only_array_can_be_written():
         function(x)
 
 
+def test_a_read_only_target_fails_at_its_own_statement():
+    @lazix.jit
+    def function(log, x, i):
+        log[i] = 1
+        x[0] = 2
+
+    log, x = np.zeros(2), np.broadcast_to(np.zeros(3), 3)
+    with pytest.raises(IndexError):
+        function(log, x, np.array([5]))
+    with pytest.raises(ValueError, match=r"test_calls\.py:\d+: assignment destination is read-only"):
+        function(log, x, np.array([1]))
+    assert log.tolist() == [0, 1]
+    assert lazix.jit(lambda x: x)(x) is x
+
+
 def test_an_index_error_names_the_place():
     line = gather.__code__.co_firstlineno + 1
     with pytest.raises(IndexError, match=rf"test_calls\.py:{line}: index 7 is out of bounds for axis 0 with size 3"):

@@ -33,6 +33,26 @@ def functions_that_write(x):
     return x, right
 
 
+def writes_however_they_are_spelt(x):
+    np.cumsum(x[0], 0, None, x[1])
+    np.copyto(src=x[0], dst=x[2], where=x[2] > 0)
+    x[0, 0] = np.nan
+    np.nan_to_num(x, copy=False)
+    x.clip(-2, 9, x)
+    x.T[3].flat = [1, 2]
+    return (x,)
+
+
+def views_of_any_argument(x):
+    _, row = np.atleast_2d(x[0], x[1])
+    row[0, :2] = 7
+    start = np.zeros_like(x, int, shape=())
+    tail = x[start:]
+    start += 1
+    tail[:, -1] = 8
+    return x, tail
+
+
 def a_long_loop(x):
     for step in range(150):
         x[step % 3] += 1
@@ -50,6 +70,8 @@ def functions_outside_the_vocabulary(x):
         a_reshape_that_copies_does_not,
         masks_and_numpy_operands,
         functions_that_write,
+        writes_however_they_are_spelt,
+        views_of_any_argument,
         a_long_loop,
         functions_outside_the_vocabulary,
     ],
@@ -88,6 +110,11 @@ def test_a_numpy_array_is_written_at_once():
     total = ramp(5)
     total += lazix.asarray(ramp(5)) * 2
     assert_same(total, ramp(5) * 3)
+
+
+def test_a_write_that_would_be_lost_is_refused():
+    with pytest.raises(lazix.UnsupportedError, match="memory"):
+        np.fmax.at(lazix.asarray(ramp(5)), [0], 9)
 
 
 def test_numbers():

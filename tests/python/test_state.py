@@ -142,6 +142,27 @@ def test_floats_stay_run_time_values_in_the_math_module(name):
     assert compiled.versions == 1
 
 
+def test_sizes_and_numbers_stay_run_time_values_in_pythons_functions():
+    @lazix.jit
+    def loss(scores, labels, step):
+        picked = scores[range(len(scores)), labels]
+        return picked * math.pow(2, -step), sum(labels), max(labels), any(labels), math.log(step) > 0
+
+    for size in range(20, 60):
+        agree(loss, ramp(size, 3), np.arange(size) % 3, size)
+    assert loss.versions <= 3
+
+
+def test_a_logarithm_that_becomes_an_int_is_pythons():
+    levels = lazix.jit(lambda n, base: (int(math.log(n, base)), np.arange(math.ceil(math.log(n) / math.log(base)))))
+    for base, power in [(2, 29), (3, 5), (5, 3), (6, 3), (7, 7), (10, 3), (11, 7), (13, 5)]:
+        agree(levels, base**power, base)
+
+
+def test_known_scalars_are_formatted():
+    agree(lambda n, scale: f"{n} {scale} {n!r}", np.int8(3), np.float32(0.5))
+
+
 def test_a_loop_whose_length_is_a_logarithm():
     def doubling(x, angle):
         for step in range(int(np.ceil(np.log2(len(x))))):

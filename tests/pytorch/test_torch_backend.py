@@ -54,6 +54,20 @@ def test_a_chain_of_operators_is_one_kernel():
     assert launches(compiled(embed), *args) == 1
 
 
+def test_a_compared_number_wraps_to_the_tensors_type():
+    def compare(x):
+        return x > 300, x == -1
+
+    agrees(compare, compiled(compare), torch.tensor([0, 44, 45, 255], dtype=torch.uint8))
+
+
+def test_bags_of_a_symbolic_size():
+    def bags(table, ids):
+        return torch.nn.functional.embedding_bag(ids, table, mode="sum")
+
+    agrees(bags, compiled(bags, dynamic=True), torch.randn(5, 4), torch.randint(5, (3, 2)))
+
+
 def test_matmul_stays_with_pytorch_and_explain_says_so():
     def layer(x, w, rows):
         return (x[rows] @ w).relu() + 1

@@ -32,6 +32,16 @@ np.lib.stride_tricks.sliding_window_view(x, (k, 3)), np.lib.stride_tricks.slidin
 np.lib.stride_tricks.sliding_window_view(x, 1, axis=0)
 np.lib.stride_tricks.as_strided(x, (max(len(x) - 1, 0), k, x.shape[1]), (x.strides[0], *x.strides)), xs.strides
 np.trim_zeros(v), np.trim_zeros(u, "f"), np.trim_zeros(np.r_[v, 0, 0].astype(v.dtype), "b"), np.trim_zeros(v * 0)
+np.trim_zeros(np.pad(x, 1)), np.trim_zeros(np.pad(x, 2), "f", 1), np.trim_zeros(x * 0)
+np.fft.fftshift(x), np.fft.ifftshift(t, (1, -1)), np.fft.fftshift(xs, axes=0)
+np.einsum("ji", x), np.einsum("ii->i", sq), np.einsum("ii", sq), np.einsum("...j -> j...", t), np.einsum("i...->...", t), np.einsum("", z)
+np.einsum("ij,j", x, u, optimize=True), np.einsum("i,j->ij", v, u), np.einsum("...j,...j->...", t, x), np.einsum("i,i,i", v, w, keep)
+np.einsum("ii->i", sq)[:] = s; np.einsum("ij->i", x, out=v)
+np.einsum("ii", x)
+np.einsum("ij->ik", x)
+np.einsum("ij,i", x)
+x.flags.c_contiguous, xt.flags["C_CONTIGUOUS"], xt.flags.f_contiguous, xs.flags.c_contiguous
+np.broadcast_arrays(x, y)[0][:1] = s
 np.kron(x, y[:2]), np.kron(v, t), np.block([[x, y], [u, u]]), np.block([v, s]), np.block([[t], [t]])
 np.unstack(t), np.unstack(x[:, :2], axis=1)
 x.reshape(-1), xt.reshape(-1), np.reshape(t, (2, -1)), x.reshape(x.shape[::-1], order="F"), x.reshape(-1, copy=True), s.reshape(1)
@@ -39,6 +49,7 @@ xs.reshape(-1, copy=False)
 x.reshape(k, -1)
 x.ravel(), xt.ravel(), np.ravel(xt, "F"), xs.ravel(), x.flatten(), x.flatten("F"), z.ravel()
 xt.flat[1::2] = s; xs.flat[p] = s; xt.flat[p] + zero
+r = x.flat[1:3]; r[:] = s; xs.flat[mask.ravel()] = [1, 0]; v.flat = w[:2]; r
 np.resize(x, (k, 17)), np.resize(v, 2)
 x.view(), x.view(np.uint8), x.view(np.uint8).view(x.dtype)
 x[:, : x.shape[1] // 4 * 4].view(np.uint32)
@@ -63,6 +74,8 @@ np.delete(x, 0, 0), np.delete(x, i, 0), np.delete(x, slice(None, None, 2), 1), n
 np.delete(v, keep), np.delete(v, [])
 np.insert(v, 0, s), np.insert(x, len(x), s, axis=0), np.insert(x, 0, v, axis=1), np.insert(v, [0], w), np.insert(x, i, s, 0)
 np.insert(v, n, s), np.insert(v, [1, 0, 1], w[:3])
+np.insert(v, p[:1], w), np.insert(x, p[:1], y[:2], 0)
+np.pad(x, 1, constant_values=np.nan)
 np.pad(x, 1), np.pad(x, (k, 0)), np.pad(x, ((0, 1), (k, 3)), constant_values=((1, 0), (s, 1))), np.pad(v, [(1, 2)], constant_values=s)
 np.pad(x, (k, 9), "edge"), np.pad(x, (k, 19), "wrap")
 np.pad(x, (k, 19), "reflect"), np.pad(x, ((11, k), (0, 0)), mode="symmetric")
@@ -136,7 +149,7 @@ np.array_equal(x, y), np.array_equal(x, x), np.array_equal(v, u), np.array_equal
 np.angle(x), np.angle(x, deg=True) # close
 np.outer(v, x), np.cross(x[:, :3], y[0, :3])
 np.packbits(x), np.packbits(x, 0), np.packbits(t, -1, "little")
-np.unpackbits(x), np.unpackbits(x, 1, 11), np.unpackbits(x, 0, n, "little")
+np.unpackbits(x), np.unpackbits(np.pad(x, (0, 1)), 1, 43), np.unpackbits(x, 0, n, "little")
 np.sort(xn), np.sort(xn, 0), np.sort(t, None), np.sort(a), np.sort(v, kind="stable"), np.sort(xs, stable=True)[:, :k]
 np.argsort(xn, stable=True), t.argsort(1, "stable"), np.argsort(a, kind="stable"), np.argsort(x, None, "stable")[:k], np.argsort(z)
 np.argsort(a, stable=True)[-k:], np.argsort(xn, None, stable=True)[::-1][:3], np.sort(b)[-3], np.sort(xn, None)[n:], np.sort(x, 0)[-1:]
@@ -151,6 +164,7 @@ np.digitize(xn, np.sort(v)), np.digitize(x, np.sort(v)[::-1], True), np.digitize
 np.digitize(x, v)
 np.interp(xn, np.arange(len(v)) - 1, v), np.interp(u, [-1, 0.5], [2, 4], left=9, right=f), np.interp(s, [0], [3]) # close
 np.median(x), np.median(xn, 0), np.median(t[0, :, None], (0, 2), keepdims=True)
+np.nanmedian(xn), np.nanmedian(xn, 0), np.nanmedian(t, (0, 2), keepdims=True)
 np.quantile(x, 0.3), np.percentile(xn, [10, 50], 1), np.quantile(x, f, 0, method="lower", keepdims=True), np.percentile(v, 100) # close
 np.unique(xn), np.unique(x, True, True, True), np.unique(vn, return_counts=True), np.unique(vn, equal_nan=False)
 np.unique(x[:, :2], True, True, True, 0), np.unique(t[:, :2], axis=2)
@@ -175,6 +189,9 @@ np.radians(x), np.degrees(x), np.asin(x), np.acos(x), np.atan(x) # close
 np.bitwise_not(x), np.bitwise_invert(x), np.bitwise_left_shift(x, 1), np.bitwise_right_shift(x, 1)
 int(s), float(z), bool(s), complex(s), bool(v[:1])
 bool(x)
+sum(v), sum(keep), sum(x, u), sum(v, 0.5), any(v), all(x[:, :1]), sum([x, y], xs)
+any(x)
+x == None, x != None, k == None
 min(s, z[()]), max(v), min(v), max(s, v[0], w[0])
 """
 
@@ -185,8 +202,8 @@ v + o, v * o[:1], np.where(keep, v, o), np.concatenate([v, o]), np.maximum(v, o)
 v / o, np.hypot(v.real, o.real) # close
 a < b, a == b, a >= b
 v += o
-np.isin(v, o), np.isin(a[::9], o), np.searchsorted(np.sort(v), o)
-np.add.at(v, counts, o)
+np.isin(v, o), np.isin(a[::9], o[:9]), np.searchsorted(np.sort(v), o)
+np.add.at(v, counts, o * o)
 np.maximum.at(v, counts, o)
 """
 
@@ -215,6 +232,8 @@ np.array([v, u])
 np.pi * v, np.e + v, np.inf * v, v + np.nan, v[np.newaxis]
 np.bool(k), np.bool_(zero), np.int8(n), np.int16(f), np.int32(k), np.int64(s), np.intc(k), np.intp(v), np.int_(k), np.long(k)
 np.uint8(k), np.uint16(k), np.uint32([k, 1]), np.uint64(huge), np.uintp(k), np.uint(k), np.complex64(f), np.complex128(s)
+np.byte(k), np.short(k), np.ubyte(k), np.ushort(k), np.uintc(k), np.ulong(k), np.csingle(f), np.cdouble(f), v.astype("double")
+v.astype(np.longlong), p.astype(np.ulonglong), p.astype("q"), p.astype("intp")
 np.float16(f), np.float32(k), np.float64(v), np.half(s), np.single(big), np.double(huge), v.dtype.type(k), np.zeros(k, np.dtype("u2"))
 v.astype(ml_dtypes.bfloat16), v.astype(ml_dtypes.float8_e4m3fn), v.astype(ml_dtypes.float8_e5m2), v + float(ml_dtypes.finfo(ml_dtypes.bfloat16).eps)
 np.uint8(n)
@@ -236,6 +255,17 @@ k + n, k - n, k * n, n // k, n % k, k // n, k % n, k / n, k**3, k**n, 2**k, n <<
 k < n, k <= f, k == 2, k != 2.0, flag + flag, flag & True, big > huge, huge - big, big * 4 >> 3, (big + big) // 4, huge % 1000
 f + k, f * n, k / f, n // f, n % f, f**k, -f, abs(-f), int(f * 10), int(-f), float(k), bool(zero), complex(k, f), operator.index(k)
 min(k, n), max(k, n, len(x)), min([f, 0.5]), max(counts.sum(), np.int64(1)), int(min(k, counts.sum())), max(f, -f), float("-inf")
+x[range(len(x)), ij[:, 0]], x[range(1, len(x), k)], x[:, range(0)], x[range(len(v[keep]))]
+x[range(0, 1, zero)]
+x[range(f)]
+math.sqrt(k), math.exp(n), math.exp2(f), math.expm1(f), math.log(k), math.log(8, k), math.log2(huge), math.log10(f), math.log1p(f), math.pow(n, k) # close
+math.sin(s), math.cos(f), math.tan(f), math.sinh(f), math.cosh(f), math.tanh(f), math.asin(f), math.acos(f), math.atan(n), math.atan2(n, f) # close
+math.radians(k), math.degrees(f), math.erf(f), math.hypot(k, f, 1), math.tau * k # close
+math.floor(s), math.ceil(f), math.trunc(-f), math.floor(big), math.fabs(n), math.fmod(n, k), math.copysign(k, n), math.isnan(f), math.isinf(s), math.isfinite(k)
+math.log(zero)
+math.pow(zero, n)
+math.pow(n, f)
+math.pow(k, 9999)
 k // zero
 k / zero
 k << n

@@ -85,7 +85,7 @@ def as_source(line):
     if isinstance(tree.body[-1], ast.Expr):
         tree.body[-1] = ast.Return(tree.body[-1].value)
     body = "".join(f"    {ast.unparse(statement)}\n" for statement in tree.body)
-    return f"import lazix, ml_dtypes, operator\nimport numpy as np\ndef case({', '.join(names)}):\n{body}", names
+    return f"import lazix, math, ml_dtypes, operator\nimport numpy as np\ndef case({', '.join(names)}):\n{body}", names
 
 
 def leaves(result):

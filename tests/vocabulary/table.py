@@ -11,6 +11,7 @@ MARK = "<!-- The rest is written by `make refresh`. -->\n"
 # Each heading, after the first row under it.
 HEADINGS = {
     "operator.getitem": "Python's operators and built-in functions",
+    "math.sqrt": "Python's math module",
     "ndarray.shape": "Attributes, types and constants",
     "np.array": "New arrays, copies and casts",
     "np.transpose": "Axes",
@@ -20,6 +21,7 @@ HEADINGS = {
     "np.take": "Reading and writing at positions",
     "np.nonzero": "Masks",
     "np.diagonal": "Diagonals and triangles",
+    "np.einsum": "Einstein sums",
     "np.negative": "Ufuncs",
     "np.sum": "Reductions and scans",
     "np.clip": "Other elementwise functions",

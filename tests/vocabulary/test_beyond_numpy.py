@@ -48,7 +48,12 @@ def test_check_and_erf(tmp_path):
 @pytest.mark.parametrize(
     ("function", "error", "words"),
     [
-        (lambda x: np.sort(x, order="name"), TypeError, "no parameter 'order'"),
+        (lambda x: np.sort(x, order="name"), lazix.UnsupportedError, "no parameter 'order'"),
+        (lambda x: x.astype(">i4"), lazix.UnsupportedError, "byte order"),
+        (lambda x: np.where(x, "a", "b"), lazix.UnsupportedError, "strings"),
+        (lambda x: np.einsum("ij,kj", x[None], x[None]), lazix.UnsupportedError, "matrix product"),
+        (lambda x: as_strided(x, (2,), (8,))[1:].fill(0), lazix.UnsupportedError, "write through"),
+        (lambda x: f"{x.sum()}", lazix.UnsupportedError, "format it outside"),
         (lambda x: x.reshape(2, 3).ravel("K"), lazix.UnsupportedError, "'C' and 'F'"),
         (lambda x: np.log(x + 1j), lazix.UnsupportedError, "complex"),
         (lambda x: np.add.at(x, x, 0.5), lazix.UnsupportedError, "cast the values"),

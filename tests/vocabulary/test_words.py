@@ -89,6 +89,17 @@ def test_on_the_types_of_ml_dtypes(line, dtype, tmp_path):
     verify(line, [(np.dtype(dtype),) * 2], tmp_path)
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "np.radians(x), np.degrees(x), np.deg2rad(x), np.float_power(x, y) # close",
+        "np.linalg.norm(x), np.nan_to_num(a), x.conj()",
+    ],
+)
+def test_result_types_of_bfloat16(line, tmp_path):
+    verify(line, [(np.dtype(ml_dtypes.bfloat16),) * 2], tmp_path)
+
+
 def test_every_word_has_a_line():
     text = ON_ANY_TYPE + ON_TWO_TYPES + ON_ONE_TYPE + "\n".join(ufunc_lines())
     tested_elsewhere = ("operator.", "lazix.", "ragged.", "np.bfloat16", "np.float8")

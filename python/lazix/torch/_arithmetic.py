@@ -30,10 +30,7 @@ def comparison(name: str, function: str) -> None:
     @translates(f"{name}.Tensor {name}.Scalar", covers=real)
     def translate(node: Node, a: Array, b: Any) -> Array:
         dtype = DTYPES[torch.result_type(*example(node.args))]
-        # An integer that does not fit the tensor's type is compared as it is.
-        return getattr(np, function)(
-            as_type(a, dtype), b if not is_array(b) and dtype.kind in "iu" else as_type(b, dtype)
-        )
+        return getattr(np, function)(as_type(a, dtype), as_type(b, dtype))
 
 
 def _numpy(name: str) -> Callable[..., Any]:

@@ -80,7 +80,7 @@ def _is_plain_bag(
     weight: Any, indices: Any, offsets: Any, scaled: bool = False, mode: int = 0, sparse: bool = False,
     weights: Any = None, with_end: bool = False, padding: int = -1,
 ) -> bool:  # fmt: skip
-    return mode in (0, 1) and padding < 0 and offsets.shape[0] > with_end
+    return mode in (0, 1) and padding < 0 and offsets.shape[0] > int(with_end)
 
 
 def _bag_size(offsets: Any) -> Any:

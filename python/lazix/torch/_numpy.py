@@ -11,7 +11,8 @@ from torch.fx import Node
 
 from .. import _core
 from .._place import Place
-from .._trace import Trace, Traced
+from .._trace import Trace
+from .._traced import Traced
 
 Array = Any  # a stand-in from the tracer
 

@@ -14,6 +14,10 @@ struct object *object_enter(struct evaluator *evaluator, const struct object *fu
     const struct syntax *site = evaluator->site;
     scope->function = function->definition;
     scope->arguments = arguments;
+    const struct syntax *locals = function->definition->b;
+    evaluator_spend(evaluator, locals->items.count);
+    for (int i = 0; i < locals->items.count; i++)
+        scope_unbind(scope, locals->items.items[i]->text);
     for (int i = 0; i < function->definition->items.count; i++)
         *scope_slot(scope, function->definition->items.items[i]->text) = arguments[i];
     evaluator->scope = scope;
@@ -84,6 +88,8 @@ static struct object *call_word(struct evaluator *evaluator, const char *word, s
         return object_integer(evaluator, only->items.count);
     if (only && same_text(word, "len") && only->kind == OBJECT_SET)
         EVALUATOR_FAIL(evaluator, LX_UNSUPPORTED, "a set serves only 'in' in .lx; use a tuple");
+    if (only)
+        object_refuse_message(evaluator, only);
     if (only && same_text(word, "bool"))
         return object_condition(evaluator, only);
     if (lx_word(word) == LX_NO_WORD)

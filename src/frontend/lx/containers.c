@@ -1,6 +1,8 @@
 /* Iterating and subscripting. */
 #include "frontend/lx/evaluator.h"
 
+#include <ctype.h>
+
 /* The positions start, start + step, ... that a slice picks from a sequence. */
 struct span {
     int64_t start, step, count;
@@ -85,6 +87,12 @@ struct object *object_get(struct evaluator *evaluator, struct object *object, st
         object->kind == OBJECT_WORD ? arena_format(evaluator->arena, "%s.__getitem__", object->text) : "";
     if (*getter && lx_word(getter) != LX_NO_WORD)
         return evaluator_apply(evaluator, getter, index, NULL, NULL);
+    if (object->kind == OBJECT_METHOD && index->kind == OBJECT_STRING) { /* as in flags["C_CONTIGUOUS"] */
+        char *name = arena_format(evaluator->arena, "%s", index->text);
+        for (char *at = name; *at; at++)
+            *at = (char)tolower((unsigned char)*at);
+        return object_attribute(evaluator, object, name);
+    }
     if (object_class_name(object))
         return object_create(evaluator, (struct object){.kind = OBJECT_HINT});
     if (object->kind == OBJECT_DICT)

@@ -4,7 +4,7 @@
 
 enum { MAX_STEPS = 5 * 1000 * 1000, MAX_DEPTH = 2000 };
 
-void evaluator_spend(struct evaluator *evaluator, __int128 steps) {
+void evaluator_spend(struct evaluator *evaluator, wide_int steps) {
     if (steps > MAX_STEPS - evaluator->steps)
         EVALUATOR_FAIL(evaluator, LX_UNSUPPORTED,
                        "unrolling this takes more than the limit of %d steps; use whole-array operations in place of "
@@ -101,8 +101,7 @@ static void spread_keywords(struct evaluator *evaluator, struct arguments *argum
     }
 }
 
-static struct object *call(struct evaluator *evaluator, const struct syntax *node) {
-    struct object *callee = evaluator_expression(evaluator, node->a);
+static struct arguments arguments_of(struct evaluator *evaluator, const struct syntax *node) {
     struct arguments arguments = {0};
     for (int i = 0; i < node->items.count; i++) {
         const struct syntax *item = node->items.items[i];
@@ -119,7 +118,51 @@ static struct object *call(struct evaluator *evaluator, const struct syntax *nod
         }
     }
     evaluator_point_at(evaluator, node);
-    return object_call(evaluator, callee, arguments);
+    return arguments;
+}
+
+static struct object *call(struct evaluator *evaluator, const struct syntax *node) {
+    struct object *callee = evaluator_expression(evaluator, node->a);
+    return object_call(evaluator, callee, arguments_of(evaluator, node));
+}
+
+static bool calls_range(struct evaluator *evaluator, const struct syntax *node) {
+    const struct object *callee =
+        node->kind == SYNTAX_CALL && node->a->kind == SYNTAX_NAME ? evaluator_find(evaluator, node->a->text) : NULL;
+    return callee && object_is_range(callee);
+}
+
+static struct object *positions(struct evaluator *evaluator, const struct syntax *range) {
+    struct arguments bounds = arguments_of(evaluator, range);
+    for (int i = 0; i < bounds.values.count; i++)
+        bounds.values.items[i] = evaluator_apply(evaluator, "operator.index", bounds.values.items[i], NULL, NULL);
+    if (bounds.values.count == 3)
+        evaluator_apply(
+            evaluator, "lazix.check", bounds.values.items[2],
+            object_create(evaluator, (struct object){OBJECT_STRING, .text = "the step of range() cannot be zero"}),
+            NULL);
+    return evaluator_call_word(evaluator, "np.arange", bounds);
+}
+
+struct object *evaluator_index(struct evaluator *evaluator, const struct object *object, const struct syntax *index) {
+    bool is_array = object_is_value(object, LX_KIND_ARRAY);
+    if (!is_array || index->kind != SYNTAX_TUPLE)
+        return is_array && calls_range(evaluator, index) ? positions(evaluator, index)
+                                                         : evaluator_expression(evaluator, index);
+    struct object *tuple = object_create(evaluator, (struct object){.kind = OBJECT_TUPLE});
+    for (int i = 0; i < index->items.count; i++) {
+        if (calls_range(evaluator, index->items.items[i]))
+            PUSH(evaluator->arena, tuple->items, positions(evaluator, index->items.items[i]));
+        else
+            collect(evaluator, tuple, index->items.items[i]);
+    }
+    return tuple;
+}
+
+static struct object *subscript(struct evaluator *evaluator, const struct syntax *node, struct object *object) {
+    struct object *index = evaluator_index(evaluator, object, node->b);
+    evaluator_point_at(evaluator, node);
+    return object_get(evaluator, object, index);
 }
 
 /* Links that are decided only at run time are joined there, so that `0 <= k < len(x)` needs no branch. */
@@ -153,6 +196,8 @@ static struct object *variable(struct evaluator *evaluator, const char *name) {
     struct object *found = evaluator_find(evaluator, name);
     if (!found)
         EVALUATOR_FAIL(evaluator, LX_VALUE_ERROR, "name '%s' is not defined", name);
+    if (found->kind == OBJECT_UNBOUND)
+        EVALUATOR_FAIL(evaluator, LX_VALUE_ERROR, "'%s' is a variable of the function, and has no value yet", name);
     if (found->kind == OBJECT_REFUSED)
         EVALUATOR_FAIL(evaluator, LX_UNSUPPORTED, "cannot use '%s': %s", name, found->text);
     return found;
@@ -175,7 +220,7 @@ static struct object *imaginary(struct evaluator *evaluator, double part) {
 static struct object *operation(struct evaluator *evaluator, const struct syntax *node) {
     struct object *a = operand(evaluator, node, node->a);
     switch (node->kind) {
-    case SYNTAX_SUBSCRIPT: return object_get(evaluator, a, operand(evaluator, node, node->b));
+    case SYNTAX_SUBSCRIPT: return subscript(evaluator, node, a);
     case SYNTAX_ATTRIBUTE: return object_attribute(evaluator, a, node->text);
     case SYNTAX_UNARY: return object_operate(evaluator, node->text, a, NULL);
     case SYNTAX_BINARY: return object_operate(evaluator, node->text, a, operand(evaluator, node, node->b));
@@ -196,7 +241,9 @@ static struct object *expression(struct evaluator *evaluator, const struct synta
     case SYNTAX_INTEGER: return object_integer(evaluator, node->integer);
     case SYNTAX_FLOAT: return object_from_value(evaluator, lx_float(evaluator->graph, node->real));
     case SYNTAX_IMAGINARY: return imaginary(evaluator, node->real);
-    case SYNTAX_STRING: return object_create(evaluator, (struct object){OBJECT_STRING, .text = node->text});
+    case SYNTAX_STRING:
+        return object_create(evaluator,
+                             (struct object){node->integer ? OBJECT_MESSAGE : OBJECT_STRING, .text = node->text});
     case SYNTAX_TUPLE: return display(evaluator, OBJECT_TUPLE, node);
     case SYNTAX_LIST: return display(evaluator, OBJECT_LIST, node);
     case SYNTAX_DICT: return display(evaluator, OBJECT_DICT, node);

@@ -14,6 +14,7 @@ enum object_kind {
     OBJECT_BOOL,     /* integer */
     OBJECT_INTEGER,  /* integer: wider than the graph's, so that 2**64 - 1 can be worked out */
     OBJECT_STRING,   /* text */
+    OBJECT_MESSAGE,  /* text: an f-string as it is written, which serves only as a message */
     OBJECT_TUPLE,    /* items */
     OBJECT_LIST,     /* items */
     OBJECT_DICT,     /* items, each a tuple of a key and a value */
@@ -26,6 +27,7 @@ enum object_kind {
     OBJECT_METHOD,   /* items: a function and its first argument */
     OBJECT_HINT,     /* a type hint; items are the types of a union, if it is one */
     OBJECT_REFUSED,  /* text: why the name that holds this cannot be used */
+    OBJECT_UNBOUND,  /* what a function's variable holds until it is assigned */
 };
 
 struct evaluator;
@@ -39,7 +41,7 @@ struct object {
     enum object_kind kind;
     struct objects items;
     union {
-        __int128 integer;
+        wide_int integer;
         const char *text;
         lx_value *value;
         struct object *(*native)(struct evaluator *evaluator, struct objects arguments);
@@ -90,12 +92,15 @@ static inline void evaluator_point_at(struct evaluator *evaluator, const struct 
 /* evaluate.c: expressions */
 
 /* Counts work against the limit, which keeps a runaway loop from using up time and memory. */
-void evaluator_spend(struct evaluator *evaluator, __int128 steps);
+void evaluator_spend(struct evaluator *evaluator, wide_int steps);
 /* Brackets each recursion, which bounds the stack. */
 void evaluator_descend(struct evaluator *evaluator);
 void evaluator_ascend(struct evaluator *evaluator);
 /* NULL gives None. */
 struct object *evaluator_expression(struct evaluator *evaluator, const struct syntax *node);
+
+/* The index of a subscript of this object. In an array's, range() is np.arange, which need not be written out. */
+struct object *evaluator_index(struct evaluator *evaluator, const struct object *object, const struct syntax *index);
 
 /* execute.c: statements */
 
@@ -109,6 +114,8 @@ void evaluator_assign(struct evaluator *evaluator, const struct syntax *target, 
 
 struct scope *scope_create(struct evaluator *evaluator, struct scope *outer);
 struct object **scope_slot(struct scope *scope, const char *name);
+/* Makes a name mean nothing. A function's variable still hides those outside. */
+void scope_unbind(struct scope *scope, const char *name);
 /* Returns NULL if the name means nothing. */
 struct object *evaluator_find(struct evaluator *evaluator, const char *name);
 void evaluator_import(struct evaluator *evaluator, const struct syntax *import);
@@ -130,6 +137,7 @@ void prelude_install(struct evaluator *evaluator, const struct syntax *prelude);
 /* natives.c: those of them that are written in C */
 
 void natives_install(struct evaluator *evaluator, struct scope *scope);
+bool object_is_range(const struct object *object);
 /* The name of a type such as `int`, `tuple` or `np.ndarray`; empty for a hint, and NULL for what is not a type. */
 const char *object_class_name(const struct object *object);
 
@@ -153,12 +161,14 @@ static inline bool object_is_array(const struct object *object) {
 
 struct object *object_create(struct evaluator *evaluator, struct object model);
 struct object *object_bool(struct evaluator *evaluator, bool value);
-struct object *object_integer(struct evaluator *evaluator, __int128 value);
+struct object *object_integer(struct evaluator *evaluator, wide_int value);
 struct object *object_pair(struct evaluator *evaluator, enum object_kind kind, struct object *a, struct object *b);
 void object_append(struct evaluator *evaluator, struct object *sequence, struct objects items);
 /* Python's name for the object's type. */
 const char *object_type_name(const struct object *object);
 
+/* Fails if this is an f-string, whose text is not known. */
+void object_refuse_message(struct evaluator *evaluator, const struct object *object);
 /* Tells the graph where the site is. */
 void evaluator_locate(struct evaluator *evaluator);
 /* Fails at the site if the graph has an error. */

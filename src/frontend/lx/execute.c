@@ -23,27 +23,27 @@ static void unpack(struct evaluator *evaluator, const struct syntax *targets, st
     }
 }
 
-/* The object and index that a subscript stores to. A part of a complex array is a view, so that is one too. */
+/* The object and index that a subscript stores to. An attribute that is a view is one too. */
 static void place(struct evaluator *evaluator, const struct syntax *target, struct object **object,
                   struct object **index) {
     if (target->kind == SYNTAX_SUBSCRIPT) {
         *object = evaluator_expression(evaluator, target->a);
-        *index = evaluator_expression(evaluator, target->b);
-    } else if (same_text(target->text, "real") || same_text(target->text, "imag")) {
+        *index = evaluator_index(evaluator, *object, target->b);
+    } else if (same_text(target->text, "real") || same_text(target->text, "imag") || same_text(target->text, "flat")) {
         *object = evaluator_expression(evaluator, target);
         *index = object_from_value(evaluator, lx_ellipsis(evaluator->graph));
     } else {
         EVALUATOR_FAIL(evaluator, LX_UNSUPPORTED, "the attribute '%s' cannot be assigned to; %s", target->text,
-                       same_text(target->text, "shape")  ? "use x = x.reshape(...)"
-                       : same_text(target->text, "flat") ? "use x.flat[:] = ..."
-                                                         : "only real and imag can");
+                       same_text(target->text, "shape") ? "use x = x.reshape(...)" : "only real, imag and flat can");
     }
     evaluator_point_at(evaluator, target);
 }
 
 void evaluator_assign(struct evaluator *evaluator, const struct syntax *target, struct object *value) {
     evaluator_point_at(evaluator, target);
-    if (target->kind == SYNTAX_NAME) {
+    if (target->kind == SYNTAX_NAME && !value) {
+        scope_unbind(evaluator->scope, target->text);
+    } else if (target->kind == SYNTAX_NAME) {
         *scope_slot(evaluator->scope, target->text) = value;
     } else if (target->kind == SYNTAX_SUBSCRIPT || target->kind == SYNTAX_ATTRIBUTE) {
         struct object *object, *index;

@@ -99,12 +99,12 @@ static void skip_digits(struct lexer *lexer, int base) {
         lexer->position++;
 }
 
-static __int128 integer_value(struct lexer *lexer, int begin, int base) {
-    __int128 value = 0;
+static wide_int integer_value(struct lexer *lexer, int begin, int base) {
+    wide_int value = 0;
     for (const char *at = lexer->source->text + begin; at < here(lexer); at++)
         if (*at != '_' &&
             (__builtin_mul_overflow(value, base, &value) || __builtin_add_overflow(value, digit_value(*at), &value)))
-            source_fail(lexer->source, begin, LX_OVERFLOW_ERROR, "this integer needs more than 128 bits");
+            source_fail(lexer->source, begin, LX_OVERFLOW_ERROR, INTEGER_TOO_WIDE);
     return value;
 }
 
@@ -186,6 +186,7 @@ static void read_string(struct lexer *lexer, struct token *token, int prefix) {
             LEXER_FAIL(lexer, token->begin, "this string is never closed");
     token->kind = TOKEN_STRING;
     token->text = unescape(lexer->arena, quote + quotes, end, raw);
+    token->integer = strcspn(here(lexer), "fF\"'") < (size_t)prefix && strpbrk(token->text, "{}");
     lexer->position = (int)(end + quotes - lexer->source->text);
 }
 

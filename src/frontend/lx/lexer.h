@@ -2,6 +2,7 @@
 #ifndef LAZIX_FRONTEND_LX_LEXER_H
 #define LAZIX_FRONTEND_LX_LEXER_H
 
+#include "frontend/integers.h"
 #include "frontend/lx/source.h"
 
 /* How deep brackets, blocks and expressions may nest. */
@@ -24,7 +25,7 @@ struct token {
     enum token_kind kind;
     int begin, end;
     const char *text; /* a symbol, a name, or what a string holds */
-    __int128 integer;
+    wide_int integer; /* of a string: whether it is an f-string with a field */
     double real;
 };
 

@@ -23,6 +23,11 @@ struct object **scope_slot(struct scope *scope, const char *name) {
     return (struct object **)table_slot(&scope->names, name, strlen(name));
 }
 
+void scope_unbind(struct scope *scope, const char *name) {
+    static struct object unbound = {.kind = OBJECT_UNBOUND};
+    *scope_slot(scope, name) = scope->function ? &unbound : NULL;
+}
+
 static struct object *word(struct evaluator *evaluator, const char *text) {
     return object_create(evaluator, (struct object){OBJECT_WORD, .text = text});
 }
@@ -92,8 +97,11 @@ struct object *evaluator_find(struct evaluator *evaluator, const char *name) {
     struct object *found = NULL;
     for (struct scope *scope = evaluator->scope; scope && !found; scope = scope->outer)
         found = *scope_slot(scope, name);
-    for (struct scope *scope = evaluator->scope; scope && !found; scope = scope->outer)
-        found = scope->function ? named_size(evaluator, scope, name) : NULL;
+    for (struct scope *scope = evaluator->scope; scope && (!found || found->kind == OBJECT_UNBOUND);
+         scope = scope->outer) {
+        struct object *size = scope->function ? named_size(evaluator, scope, name) : NULL;
+        found = size ? size : found;
+    }
     if (!found && (lx_word(name) != LX_NO_WORD || same_text(name, "np") || same_text(name, "lazix")))
         found = word(evaluator, name);
     return found ? found : annotation_type(evaluator, name);
@@ -148,6 +156,15 @@ void evaluator_import(struct evaluator *evaluator, const struct syntax *import) 
         import_all(evaluator, arena_format(evaluator->arena, "%s%s", module->prefix, path + strlen(module->name)));
 }
 
+/* An attribute or method of the vocabulary, or a prefix of some such as "ndarray.flags". */
+static struct object *bound_word(struct evaluator *evaluator, const char *path, struct object *object) {
+    if (lx_word(path) == LX_NO_WORD && !starts_some_word(path))
+        EVALUATOR_FAIL(evaluator, LX_UNSUPPORTED, "%s is not in lazix's vocabulary", path);
+    if (lx_word(path) == LX_WORD_ATTRIBUTE)
+        return evaluator_apply(evaluator, path, object, NULL, NULL);
+    return object_pair(evaluator, OBJECT_METHOD, word(evaluator, path), object);
+}
+
 static struct object *value_attribute(struct evaluator *evaluator, struct object *object, const char *name) {
     const char *owner = object_is_value(object, LX_KIND_DTYPE) ? "dtype" : "ndarray";
     const char *path = arena_format(evaluator->arena, "%s.%s", owner, name);
@@ -156,16 +173,15 @@ static struct object *value_attribute(struct evaluator *evaluator, struct object
     struct object *method = prelude_member(evaluator, object_type_name(object), name);
     if (method)
         return object_pair(evaluator, OBJECT_METHOD, method, object);
-    if (lx_word(path) == LX_NO_WORD)
-        EVALUATOR_FAIL(evaluator, LX_UNSUPPORTED, "%s is not in lazix's vocabulary", path);
-    if (lx_word(path) == LX_WORD_ATTRIBUTE)
-        return evaluator_apply(evaluator, path, object, NULL, NULL);
-    return object_pair(evaluator, OBJECT_METHOD, word(evaluator, path), object);
+    return bound_word(evaluator, path, object);
 }
 
 struct object *object_attribute(struct evaluator *evaluator, struct object *object, const char *name) {
     if (object->kind == OBJECT_VALUE)
         return value_attribute(evaluator, object, name);
+    if (object->kind == OBJECT_METHOD && object->items.items[0]->kind == OBJECT_WORD)
+        return bound_word(evaluator, arena_format(evaluator->arena, "%s.%s", object->items.items[0]->text, name),
+                          object->items.items[1]);
     if (object->kind == OBJECT_HINT)
         return hint(evaluator, name);
     if (object->kind == OBJECT_WORD) {

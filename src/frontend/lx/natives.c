@@ -13,16 +13,20 @@ static void spread_bounds(struct evaluator *evaluator, struct objects arguments,
 static struct object *make_range(struct evaluator *evaluator, struct objects arguments) {
     struct object *bounds[] = {object_integer(evaluator, 0), NULL, object_integer(evaluator, 1)};
     spread_bounds(evaluator, arguments, bounds);
-    __int128 start = object_index(evaluator, bounds[0]), stop = object_index(evaluator, bounds[1]);
-    __int128 step = object_index(evaluator, bounds[2]);
+    wide_int start = object_index(evaluator, bounds[0]), stop = object_index(evaluator, bounds[1]);
+    wide_int step = object_index(evaluator, bounds[2]);
     if (step == 0)
         EVALUATOR_FAIL(evaluator, LX_VALUE_ERROR, "the step of range() cannot be zero");
     if ((stop - start) / step > 0)
         evaluator_spend(evaluator, (stop - start) / step);
     struct object *range = object_create(evaluator, (struct object){.kind = OBJECT_LIST});
-    for (__int128 i = start; step > 0 ? i < stop : i > stop; i += step)
+    for (wide_int i = start; step > 0 ? i < stop : i > stop; i += step)
         PUSH(evaluator->arena, range->items, object_integer(evaluator, i));
     return range;
+}
+
+bool object_is_range(const struct object *object) {
+    return object->kind == OBJECT_NATIVE && object->native == make_range;
 }
 
 static struct object *make_slice(struct evaluator *evaluator, struct objects arguments) {

@@ -11,7 +11,7 @@ struct object *object_bool(struct evaluator *evaluator, bool value) {
     return object_create(evaluator, (struct object){OBJECT_BOOL, .integer = value});
 }
 
-struct object *object_integer(struct evaluator *evaluator, __int128 value) {
+struct object *object_integer(struct evaluator *evaluator, wide_int value) {
     return object_create(evaluator, (struct object){OBJECT_INTEGER, .integer = value});
 }
 
@@ -34,6 +34,7 @@ const char *object_type_name(const struct object *object) {
         [OBJECT_DICT] = "dict",       [OBJECT_SLICE] = "slice",       [OBJECT_WORD] = "function",
         [OBJECT_NATIVE] = "function", [OBJECT_FUNCTION] = "function", [OBJECT_METHOD] = "method",
         [OBJECT_SET] = "set",         [OBJECT_HINT] = "type",         [OBJECT_REFUSED] = "object",
+        [OBJECT_UNBOUND] = "object",  [OBJECT_MESSAGE] = "str",
     };
     if (object->kind != OBJECT_VALUE)
         return names[object->kind];
@@ -47,6 +48,13 @@ const char *object_type_name(const struct object *object) {
     }
     lx_type type = lx_value_type(object->value);
     return type == LX_BOOL ? "bool" : type == LX_F64 ? "float" : type == LX_C128 ? "complex" : "int";
+}
+
+void object_refuse_message(struct evaluator *evaluator, const struct object *object) {
+    if (object->kind == OBJECT_MESSAGE)
+        EVALUATOR_FAIL(
+            evaluator, LX_UNSUPPORTED,
+            "an f-string is not formatted in .lx, so it serves only as a message; use a number or a tuple as a key");
 }
 
 /* Run-time messages quote the subscript or the call, on one line. */
@@ -111,7 +119,7 @@ struct object *object_from_value(struct evaluator *evaluator, lx_value *value) {
     return object_create(evaluator, (struct object){OBJECT_VALUE, .value = value});
 }
 
-static lx_value *integer_value(struct evaluator *evaluator, __int128 integer) {
+static lx_value *integer_value(struct evaluator *evaluator, wide_int integer) {
     if (integer < INT64_MIN || integer > UINT64_MAX)
         EVALUATOR_FAIL(evaluator, LX_OVERFLOW_ERROR, "this integer does not fit in 64 bits; write it as a float");
     if (integer <= INT64_MAX)
@@ -150,6 +158,7 @@ lx_value *object_to_value(struct evaluator *evaluator, const struct object *obje
     case OBJECT_NONE: return lx_none(graph);
     case OBJECT_BOOL: return lx_bool(graph, object->integer != 0);
     case OBJECT_INTEGER: return integer_value(evaluator, object->integer);
+    case OBJECT_MESSAGE:
     case OBJECT_STRING: return lx_string(graph, object->text);
     case OBJECT_TUPLE: return lx_tuple(graph, object->items.count, to_values(evaluator, object->items));
     case OBJECT_LIST: return lx_list(graph, object->items.count, to_values(evaluator, object->items));

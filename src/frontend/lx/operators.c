@@ -1,55 +1,31 @@
 /* Python's operators on Python's own objects. The graph has those on arrays and on numbers known at run time. */
 #include "frontend/lx/evaluator.h"
 
-static const __int128 least_integer = -((__int128)1 << 126) * 2;
-
-/* Returns whether it overflows. */
-static bool power(__int128 base, __int128 exponent, __int128 *result) {
-    for (*result = 1; exponent; exponent /= 2)
-        if ((exponent % 2 && __builtin_mul_overflow(*result, base, result)) ||
-            (exponent > 1 && __builtin_mul_overflow(base, base, &base)))
-            return true;
-    return false;
+static enum op integer_operation(const char *name) {
+    static const struct {
+        const char *name;
+        enum op op;
+    } operations[] = {{"add", OP_ADD},
+                      {"pos", OP_ADD},
+                      {"sub", OP_SUBTRACT},
+                      {"neg", OP_SUBTRACT},
+                      {"invert", OP_XOR},
+                      {"mul", OP_MULTIPLY},
+                      {"floordiv", OP_FLOOR_DIVIDE},
+                      {"mod", OP_MODULO},
+                      {"pow", OP_POWER},
+                      {"lshift", OP_SHIFT_LEFT},
+                      {"rshift", OP_SHIFT_RIGHT},
+                      {"and_", OP_AND},
+                      {"or_", OP_OR},
+                      {"xor", OP_XOR}};
+    for (int i = 0; i < COUNT(operations); i++)
+        if (same_text(name, operations[i].name))
+            return operations[i].op;
+    return OP_NONE;
 }
 
-static __int128 divide(struct evaluator *evaluator, __int128 a, __int128 b, bool for_remainder) {
-    if (b == 0)
-        EVALUATOR_FAIL(evaluator, LX_ZERO_DIVISION_ERROR, "integer division or modulo by zero");
-    bool rounded_up = a % b != 0 && (a < 0) != (b < 0);
-    return for_remainder ? a % b + (rounded_up ? b : 0) : a / b - rounded_up;
-}
-
-/* Returns NULL if the result is not an integer. No integer is ever the least, so negating and dividing are safe. */
-static struct object *integer_arithmetic(struct evaluator *evaluator, const char *name, __int128 a, __int128 b) {
-    __int128 result = 0;
-    bool overflows = false;
-    if ((same_text(name, "lshift") || same_text(name, "rshift")) && b < 0)
-        EVALUATOR_FAIL(evaluator, LX_VALUE_ERROR, "negative shift count");
-    if (same_text(name, "add") || same_text(name, "pos"))
-        overflows = __builtin_add_overflow(a, b, &result);
-    else if (same_text(name, "sub"))
-        overflows = __builtin_sub_overflow(a, b, &result);
-    else if (same_text(name, "neg") || same_text(name, "invert"))
-        result = same_text(name, "neg") ? -a : ~a;
-    else if (same_text(name, "mul"))
-        overflows = __builtin_mul_overflow(a, b, &result);
-    else if (same_text(name, "floordiv") || same_text(name, "mod"))
-        result = divide(evaluator, a, b, same_text(name, "mod"));
-    else if (same_text(name, "pow") && b >= 0)
-        overflows = power(a, b, &result);
-    else if (same_text(name, "lshift"))
-        overflows = a && (power(2, b, &result) || __builtin_mul_overflow(a, result, &result));
-    else if (same_text(name, "rshift"))
-        result = a >> (b >= 0 && b < 127 ? b : 127);
-    else if (same_text(name, "and_") || same_text(name, "or_") || same_text(name, "xor"))
-        result = *name == 'a' ? a & b : *name == 'o' ? a | b : a ^ b;
-    else
-        return NULL;
-    if (overflows || result == least_integer)
-        EVALUATOR_FAIL(evaluator, LX_OVERFLOW_ERROR, "this integer needs more than 128 bits");
-    return object_integer(evaluator, result);
-}
-
+/* Returns NULL if the result is not an integer. */
 static struct object *on_integers(struct evaluator *evaluator, const char *name, const struct object *a,
                                   const struct object *b) {
     static const struct {
@@ -57,15 +33,23 @@ static struct object *on_integers(struct evaluator *evaluator, const char *name,
         bool holds[3]; /* when a is less, equal, greater */
     } comparisons[] = {{"lt", {1, 0, 0}}, {"le", {1, 1, 0}}, {"eq", {0, 1, 0}},
                        {"ne", {1, 0, 1}}, {"ge", {0, 1, 1}}, {"gt", {0, 0, 1}}};
-    __int128 left = a->integer, right = b ? b->integer : 0;
+    /* -a is 0 - a, and ~a is -1 ^ a. */
+    wide_int left = b ? a->integer : -(wide_int)same_text(name, "invert"), right = (b ? b : a)->integer, result;
     for (int i = 0; i < COUNT(comparisons); i++)
         if (same_text(name, comparisons[i].name))
             return object_bool(evaluator, comparisons[i].holds[(left >= right) + (left > right)]);
-    struct object *result = integer_arithmetic(evaluator, name, left, right);
-    bool bitwise = same_text(name, "and_") || same_text(name, "or_") || same_text(name, "xor");
-    if (result && bitwise && a->kind == OBJECT_BOOL && b && b->kind == OBJECT_BOOL)
-        result->kind = OBJECT_BOOL;
-    return result;
+    enum op op = integer_operation(name);
+    if (op == OP_NONE || (op == OP_POWER && right < 0))
+        return NULL;
+    if ((op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT) && right < 0)
+        EVALUATOR_FAIL(evaluator, LX_VALUE_ERROR, "negative shift count");
+    if ((op == OP_FLOOR_DIVIDE || op == OP_MODULO) && right == 0)
+        EVALUATOR_FAIL(evaluator, LX_ZERO_DIVISION_ERROR, "integer division or modulo by zero");
+    if (!integer_arithmetic(op, left, right, &result))
+        EVALUATOR_FAIL(evaluator, LX_OVERFLOW_ERROR, INTEGER_TOO_WIDE);
+    bool on_bools = a->kind == OBJECT_BOOL && b && b->kind == OBJECT_BOOL;
+    return on_bools && (op == OP_AND || op == OP_OR || op == OP_XOR) ? object_bool(evaluator, result != 0)
+                                                                     : object_integer(evaluator, result);
 }
 
 struct object *object_condition(struct evaluator *evaluator, struct object *object) {
@@ -118,6 +102,8 @@ static bool compared_as_data(const struct object *a, const struct object *b) {
 
 struct object *object_equal(struct evaluator *evaluator, struct object *a, struct object *b) {
     evaluator_spend(evaluator, 1);
+    object_refuse_message(evaluator, a);
+    object_refuse_message(evaluator, b);
     if (a == b)
         return object_bool(evaluator, true);
     if (compared_as_data(a, b))

@@ -203,8 +203,10 @@ static struct syntax *dict_or_set(struct parser *parser) {
 static struct syntax *strings(struct parser *parser) {
     struct syntax *node = parser_begin(parser, SYNTAX_STRING, NULL);
     struct text joined = {.arena = parser->arena};
-    while (parser->token.kind == TOKEN_STRING)
+    while (parser->token.kind == TOKEN_STRING) {
+        node->integer |= parser->token.integer;
         text_print(&joined, "%s", parser_advance(parser).text);
+    }
     node->text = joined.chars;
     return parser_end(parser, node);
 }
@@ -398,7 +400,10 @@ static struct syntax *lambda(struct parser *parser) {
     function->text = parser_advance(parser).text;
     parser_parameters(parser, function, ":");
     function->a = parser_begin(parser, SYNTAX_RETURN, NULL);
+    struct locals locals = parser_locals(parser, function), *outer = parser->locals;
+    parser->locals = &locals;
     function->a->a = parser_expression(parser);
+    parser->locals = outer;
     parser_end(parser, function->a);
     return parser_end(parser, function);
 }
@@ -409,6 +414,7 @@ static struct syntax *any_expression(struct parser *parser) {
     struct syntax *node = disjunction(parser);
     if (node->kind == SYNTAX_NAME && parser_accept(parser, ":=")) {
         node->kind = SYNTAX_NAMED;
+        parser_bind(parser, node->text);
         node->a = parser_expression(parser);
     } else if (parser_sees(parser, "if")) {
         node = parser_begin(parser, SYNTAX_CONDITIONAL, node);

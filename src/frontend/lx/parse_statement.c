@@ -32,6 +32,7 @@ static void import_modules(struct parser *parser, struct syntax *block) {
             import->text = parser_name(parser);
         else
             import->a->text = import->text;
+        parser_bind(parser, import->text);
         PUSH(parser->arena, block->items, parser_end(parser, import));
     } while (parser_accept(parser, ","));
 }
@@ -50,6 +51,7 @@ static void import_names(struct parser *parser, struct syntax *block) {
         import->a->text = arena_format(parser->arena, "%.200s.%s", module->a->text, import->a->text);
         if (parser_accept(parser, "as"))
             import->text = parser_name(parser);
+        parser_bind(parser, import->text);
         PUSH(parser->arena, block->items, parser_end(parser, import));
     } while (parser_accept(parser, ",") && !parser_sees(parser, ")"));
     if (enclosed)
@@ -64,6 +66,7 @@ static struct syntax *assignment(struct parser *parser) {
         parser_check_target(parser, node->a);
         if (node->a->kind == SYNTAX_TUPLE || node->a->kind == SYNTAX_LIST)
             PARSER_FAIL(parser, node->a->begin, "'%s' takes only one target", parser->token.text);
+        parser_bind_target(parser, node->a);
         node->kind = SYNTAX_AUGMENTED;
         node->caret = parser_advance(parser).begin;
         node->b = parser_expressions(parser);
@@ -76,6 +79,7 @@ static struct syntax *assignment(struct parser *parser) {
     }
     while (parser_accept(parser, "=")) {
         parser_check_target(parser, node->a);
+        parser_bind_target(parser, node->a);
         PUSH(parser->arena, node->items, node->a);
         node->a = parser_expressions(parser);
     }
@@ -83,7 +87,7 @@ static struct syntax *assignment(struct parser *parser) {
 }
 
 static struct syntax *jump(struct parser *parser, enum syntax_kind kind) {
-    if (kind == SYNTAX_RETURN ? !parser->in_function : !parser->in_loop)
+    if (kind == SYNTAX_RETURN ? !parser->locals : !parser->in_loop)
         PARSER_FAIL(parser, parser->token.begin, "'%s' is outside a %s", parser->token.text,
                     kind == SYNTAX_RETURN ? "function" : "loop");
     struct syntax *node = keyword(parser, kind);
@@ -115,6 +119,7 @@ static struct syntax *simple_statement(struct parser *parser) {
     if (parser_sees(parser, "del")) {
         struct syntax *node = keyword(parser, SYNTAX_DELETE);
         node->a = parser_targets(parser);
+        parser_bind_target(parser, node->a);
         return node;
     }
     if (parser_sees(parser, "assert") || parser_sees(parser, "raise")) {
@@ -177,6 +182,7 @@ static struct syntax *loop(struct parser *parser) {
     struct syntax *node = keyword(parser, parser_sees(parser, "for") ? SYNTAX_FOR : SYNTAX_WHILE);
     if (node->kind == SYNTAX_FOR) {
         PUSH(parser->arena, node->items, parser_targets(parser));
+        parser_bind_target(parser, node->items.items[0]);
         parser_expect(parser, "in");
     }
     node->a = parser_expressions(parser);
@@ -233,15 +239,16 @@ static void read_function(struct parser *parser, struct syntax *function) {
     parser_parameters(parser, function, ")");
     if (parser_accept(parser, "->"))
         parser_expression(parser);
-    bool was_in_function = parser->in_function, was_in_loop = parser->in_loop;
+    struct locals locals = parser_locals(parser, function), *outer = parser->locals;
+    bool was_in_loop = parser->in_loop;
     struct syntax *outer_yield = parser->yield;
-    parser->in_function = true;
+    parser->locals = &locals;
     parser->in_loop = false;
     parser->yield = NULL;
     function->a = suite(parser);
     if (parser->yield)
         function->a->items.items[0] = parser->yield;
-    parser->in_function = was_in_function;
+    parser->locals = outer;
     parser->in_loop = was_in_loop;
     parser->yield = outer_yield;
 }
@@ -259,6 +266,7 @@ static struct syntax *definition(struct parser *parser) {
     struct syntax *function = parser_begin(parser, SYNTAX_FUNCTION, NULL);
     struct syntax *node = parser_begin(parser, SYNTAX_ASSIGN, is_function ? function : refusal);
     function->text = name->text = parser_name(parser);
+    parser_bind(parser, name->text);
     PUSH(parser->arena, node->items, parser_end(parser, name));
     if (is_function)
         read_function(parser, function);

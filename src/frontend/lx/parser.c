@@ -72,3 +72,26 @@ struct syntax *parser_nest(struct parser *parser, struct syntax *(*parse)(struct
     parser->depth--;
     return node;
 }
+
+struct locals parser_locals(struct parser *parser, struct syntax *function) {
+    function->b = parser_begin(parser, SYNTAX_TUPLE, NULL);
+    return (struct locals){function->b, {.arena = parser->arena}};
+}
+
+void parser_bind(struct parser *parser, const char *name) {
+    void **seen = parser->locals ? table_slot(&parser->locals->seen, name, strlen(name)) : NULL;
+    if (!seen || *seen)
+        return;
+    struct syntax *local = *seen = parser_begin(parser, SYNTAX_NAME, NULL);
+    local->text = name;
+    PUSH(parser->arena, parser->locals->names->items, local);
+}
+
+void parser_bind_target(struct parser *parser, const struct syntax *target) {
+    if (target->kind == SYNTAX_NAME)
+        parser_bind(parser, target->text);
+    else if (target->kind == SYNTAX_STAR)
+        parser_bind_target(parser, target->a);
+    for (int i = 0; (target->kind == SYNTAX_TUPLE || target->kind == SYNTAX_LIST) && i < target->items.count; i++)
+        parser_bind_target(parser, target->items.items[i]);
+}

@@ -2,10 +2,17 @@
 #ifndef LAZIX_FRONTEND_LX_PARSER_H
 #define LAZIX_FRONTEND_LX_PARSER_H
 
+#include "base/table.h"
 #include "frontend/lx/lexer.h"
 #include "frontend/lx/syntax.h"
 
 #include <string.h>
+
+/* The names that a function's body binds. They are its own from its first line on. */
+struct locals {
+    struct syntax *names;
+    struct table seen;
+};
 
 struct parser {
     struct arena *arena;
@@ -13,7 +20,8 @@ struct parser {
     struct token token;
     int last_end; /* of the token before */
     int depth;
-    bool in_function, in_loop;
+    struct locals *locals; /* NULL outside a function */
+    bool in_loop;
     struct syntax *yield; /* one in the function that is being read */
 };
 
@@ -46,6 +54,11 @@ struct syntax *parser_expressions(struct parser *parser);
 /* What stands between `for` and `in`. */
 struct syntax *parser_targets(struct parser *parser);
 void parser_check_target(const struct parser *parser, const struct syntax *target);
+/* Starts a function's list of the names that it binds. */
+struct locals parser_locals(struct parser *parser, struct syntax *function);
+/* Notes that the function which is being read binds a name, or those of a target. */
+void parser_bind(struct parser *parser, const char *name);
+void parser_bind_target(struct parser *parser, const struct syntax *target);
 /* Adds a function's parameters, and reads the symbol that closes them. */
 void parser_parameters(struct parser *parser, struct syntax *function, const char *closer);
 /* The operator's name if the current token is one such as `+=`, else NULL. */

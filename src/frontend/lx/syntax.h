@@ -2,6 +2,7 @@
 #ifndef LAZIX_FRONTEND_LX_SYNTAX_H
 #define LAZIX_FRONTEND_LX_SYNTAX_H
 
+#include "frontend/integers.h"
 #include "frontend/lx/source.h"
 
 /* Each comment shows where the fields go. A part that is left out of the source is NULL. */
@@ -13,7 +14,7 @@ enum syntax_kind {
     SYNTAX_INTEGER,     /* integer */
     SYNTAX_FLOAT,       /* real */
     SYNTAX_IMAGINARY,   /* real */
-    SYNTAX_STRING,      /* text */
+    SYNTAX_STRING,      /* text; integer, if it is an f-string with a field */
     SYNTAX_TUPLE,       /* (items) */
     SYNTAX_LIST,        /* [items] */
     SYNTAX_DICT,        /* {items}, each of which gives a pair */
@@ -36,7 +37,7 @@ enum syntax_kind {
     SYNTAX_OR,          /* a or b */
     SYNTAX_CONDITIONAL, /* b if a else c */
     SYNTAX_NAMED,       /* text := a */
-    SYNTAX_FUNCTION,    /* def text(items): a, or a lambda */
+    SYNTAX_FUNCTION,    /* def text(items): a, or a lambda; b is a tuple of the names that the body binds */
     SYNTAX_PARAMETER,   /* text: a = b, with `role` */
 
     SYNTAX_BLOCK,     /* items */
@@ -67,7 +68,7 @@ struct syntax {
     LIST(struct syntax *) items;
     const char *text;
     union {
-        __int128 integer;
+        wide_int integer;
         double real;
         enum parameter_role role;
     };

@@ -314,7 +314,7 @@ static bool assign_through_mask(lx_value *array, lx_value *items, lx_value *valu
 /* Python ends r[:, a:b] += v by assigning the view to itself. */
 static bool is_same_view(const struct ragged *view, const lx_value *value) {
     const struct ragged *other = value->ragged;
-    return other && other->values->storage == view->values->storage && view->values->storage->written &&
+    return other && other->values->storage == view->values->storage && view->values->storage->assignments &&
            other->count == view->count && other->start == view->start && exprs_equal(other->shape, view->shape) &&
            exprs_equal(other->steps, view->steps) && exprs_equal(other->values->map, view->values->map);
 }

@@ -54,13 +54,8 @@ int values_axis(const struct ragged *ragged, int axis) {
 
 const struct ragged *readable(const struct ragged *ragged) {
     const struct ragged *source = ragged->source;
-    bool usable = source && !ragged->values->storage->root->written && walked_axes(source) <= walked_axes(ragged);
+    bool usable = source && !ragged->values->storage->root->assignments && walked_axes(source) <= walked_axes(ragged);
     return usable ? source : ragged;
-}
-
-bool is_surely(lx_graph *builder, struct expr *condition) {
-    bool decidable = is_constant(condition) || (!builder->lacks_examples && is_known_on_entry(condition));
-    return decidable && settle_int(builder, condition);
 }
 
 struct expr *is_modest_shape(struct pool *pool, struct exprs shape) {

@@ -42,8 +42,6 @@ int walked_axes(const struct ragged *ragged);
 int values_axis(const struct ragged *ragged, int axis);
 /* The array itself, or one with the same contents that is cheaper to read out of order. */
 const struct ragged *readable(const struct ragged *ragged);
-/* Whether a condition is known to hold. One that the examples can decide becomes a guard. */
-bool is_surely(lx_graph *builder, struct expr *condition);
 /* The condition that sizes, none of them negative, multiply to at most MAX_ELEMENTS. */
 struct expr *is_modest_shape(struct pool *pool, struct exprs shape);
 

@@ -15,8 +15,7 @@ struct change {
 static bool is_minus_one(lx_graph *builder, struct expr *size) {
     require_that(builder, expr_less_equal(fixed(builder, -1), size), LX_VALUE_ERROR, "invalid shape dimension %e",
                  size);
-    bool undecidable = !is_constant(size) && (builder->lacks_examples || !is_known_on_entry(size));
-    if (undecidable)
+    if (!can_settle(builder, size))
         require_that(builder, expr_not(is_negative(size)), LX_VALUE_ERROR,
                      "a -1 in the shape of a ragged array must be known when it is compiled");
     return is_surely(builder, is_negative(size));

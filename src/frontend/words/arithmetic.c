@@ -23,7 +23,7 @@ static lx_value *clip(const struct call *call) {
         if (limits[upper])
             operands[count++] = limits[upper] = as_limit(limits[upper], operands[0]->type, upper);
     lx_type type = common_type(count, operands);
-    if (count == 3 && is_narrow_float(type) && type != LX_F16)
+    if (count == 3 && is_foreign_float(type))
         type = LX_F32; /* ml_dtypes has no loop for clip */
     lx_value *result = copy_of(as_type(operands[0], type));
     for (int upper = 0; upper < 2; upper++)
@@ -65,7 +65,7 @@ static lx_value *made_finite(const struct call *call, lx_value *array) {
     if (is_complex(array->type))
         return apply_binary(OP_COMPLEX, made_finite(call, apply_unary(OP_REAL, array)),
                             made_finite(call, apply_unary(OP_IMAG, array)));
-    if (!is_float(array->type))
+    if (!is_float(array->type) || is_foreign_float(array->type))
         return copy_of(array);
     lx_value *type = make_dtype(call->builder, array->type), *high = named(call, "posinf"),
              *low = named(call, "neginf");

@@ -23,6 +23,11 @@ static lx_value *describe(const struct call *call) {
     }
 }
 
+static lx_value *is_contiguous(const struct call *call) {
+    lx_value *array = as_array(call->at[0]);
+    return make_number(call->builder, is_c_contiguous(call->variant == ORDER_F ? reverse_axes(array) : array));
+}
+
 static lx_value *item(const struct call *call) {
     lx_value *a = as_array(call->at[0]), *index = call->at[1];
     if (index->count == 1 && is_sequence(index->items[0]))
@@ -114,10 +119,10 @@ static lx_value *limit(const struct call *call) {
     return scalar_if_rank_zero(as_type(make_float(builder, limits[call->variant]), type));
 }
 
-enum constant { PI, E, INF, NOT_A_NUMBER, NEW_AXIS };
+enum constant { PI, TAU, E, INF, NOT_A_NUMBER, NEW_AXIS };
 
 static lx_value *constant(const struct call *call) {
-    static const double numbers[] = {M_PI, M_E, INFINITY, NAN};
+    static const double numbers[] = {M_PI, 2 * M_PI, M_E, INFINITY, NAN};
     return call->variant == NEW_AXIS ? NULL : make_float(call->builder, numbers[call->variant]);
 }
 
@@ -137,6 +142,8 @@ static const struct word words[] = {
     ATTRIBUTE("ndarray.dtype", describe, DTYPE),
     ATTRIBUTE("ndarray.itemsize", describe, ITEMSIZE),
     ATTRIBUTE("ndarray.nbytes", describe, NBYTES),
+    ATTRIBUTE("ndarray.flags.c_contiguous", is_contiguous, ORDER_C),
+    ATTRIBUTE("ndarray.flags.f_contiguous", is_contiguous, ORDER_F),
     ROW("np.shape", "a", describe, SHAPE_FACT),
     ROW("np.ndim", "a", describe, NDIM),
     ROW("np.size", "a, axis=None", describe, SIZE),
@@ -160,6 +167,7 @@ static const struct word words[] = {
     ATTRIBUTE("dtype.smallest_normal", limit, TINY),
     ATTRIBUTE("dtype.bits", limit, BITS),
     CONSTANT("pi", PI),
+    ROW("math.tau", "", constant, TAU, LX_WORD_ATTRIBUTE),
     CONSTANT("e", E),
     CONSTANT("inf", INF),
     CONSTANT("nan", NOT_A_NUMBER),
@@ -172,15 +180,23 @@ static const struct word words[] = {
     TYPE("np.int16", LX_I16),
     TYPE("np.int32", LX_I32),
     TYPE("np.int64", LX_I64),
+    TYPE("np.byte", LX_I8),
+    TYPE("np.short", LX_I16),
     TYPE("np.intc", LX_I32),
     TYPE("np.intp", LX_I64),
     TYPE("np.int_", LX_I64),
     TYPE("np.long", LX_I64),
+    TYPE("np.longlong", LX_I64),
     TYPE("np.uint8", LX_U8),
     TYPE("np.uint16", LX_U16),
     TYPE("np.uint32", LX_U32),
     TYPE("np.uint64", LX_U64),
+    TYPE("np.ubyte", LX_U8),
+    TYPE("np.ushort", LX_U16),
+    TYPE("np.uintc", LX_U32),
     TYPE("np.uintp", LX_U64),
+    TYPE("np.ulong", LX_U64),
+    TYPE("np.ulonglong", LX_U64),
     TYPE("np.uint", LX_U64),
     TYPE("np.float16", LX_F16),
     TYPE("np.float32", LX_F32),
@@ -190,6 +206,8 @@ static const struct word words[] = {
     TYPE("np.double", LX_F64),
     TYPE("np.complex64", LX_C64),
     TYPE("np.complex128", LX_C128),
+    TYPE("np.csingle", LX_C64),
+    TYPE("np.cdouble", LX_C128),
     TYPE("np.bfloat16", LX_BF16),
     TYPE("np.float8_e4m3fn", LX_F8E4M3FN),
     TYPE("np.float8_e5m2", LX_F8E5M2),

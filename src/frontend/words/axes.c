@@ -129,6 +129,16 @@ static lx_value *broadcast_to(const struct call *call) {
     return broadcast_view(array, shape);
 }
 
+/* An array that turns out to have the shape already can still be written. */
+static lx_value *broadcast_if_needed(lx_value *array, struct exprs shape) {
+    if (array->kind == LX_KIND_ARRAY && exprs_equal(array->shape, shape))
+        return array;
+    lx_value *view = broadcast_view(array, shape);
+    struct expr *repeats = expr_not(shapes_match(array->builder, array->shape, shape));
+    view->frozen = array->frozen ? expr_or(array->frozen, repeats) : repeats;
+    return view;
+}
+
 static lx_value *broadcast_arrays(const struct call *call) {
     lx_value *arrays = make_sequence(call->builder, LX_KIND_TUPLE, call->at[0]->count, NULL);
     struct exprs shape = NO_AXES;
@@ -137,8 +147,7 @@ static lx_value *broadcast_arrays(const struct call *call) {
         shape = common_shape(call->builder, shape, arrays->items[i]->shape);
     }
     for (int i = 0; i < arrays->count; i++)
-        if (arrays->items[i]->kind != LX_KIND_ARRAY || !exprs_equal(arrays->items[i]->shape, shape))
-            arrays->items[i] = broadcast_view(arrays->items[i], shape);
+        arrays->items[i] = broadcast_if_needed(arrays->items[i], shape);
     return arrays;
 }
 
@@ -200,8 +209,10 @@ static lx_value *as_strided(const struct call *call) {
         builder, expr_or(empty, expr_and(inside, expr_less(last, count))), LX_UNSUPPORTED,
         "as_strided must step forwards by whole elements within a C-contiguous array; use sliding_window_view");
     lx_value *flat = reshape_array(array, SHAPE(builder, count), COPY_NEVER);
-    return read_only(
+    lx_value *view = read_only(
         view_of(flat, shape, SHAPE(builder, offset_of(builder->pool, map_identity(builder->pool, shape), steps))));
+    view->may_overlap = concrete_truth(named(call, "writeable"));
+    return view;
 }
 
 static lx_value *unstack(const struct call *call) {

@@ -225,11 +225,15 @@ static lx_value *insert(const struct call *call) {
         return insert_at_one(array, axis, places, call->at[2]);
     places = apply_where(apply_int(OP_LESS, places, 0), apply_size(OP_ADD, places, size), places);
     require_within(places, expr_offset(size, 1), LX_INDEX_ERROR, "an index is out of bounds in np.insert");
+    /* If there turns out to be one place, all the values go there. */
+    lx_value *values = with_rank(as_type(call->at[2], array->type), rank_of(array));
+    struct expr *count = size_along(places, 0), *given = size_along(values, rank_of(values) - rank_of(array) + axis);
+    places = filled(builder, SHAPE(builder, expr_select(equals(count, 1), given, count)), LX_I64, places);
     places = apply_binary(OP_ADD, places, WORD("np.argsort", WORD("np.argsort", places)));
     struct expr *total = expr_add(size, size_along(places, 0));
     lx_value *result = zeros(builder, resized(array->shape, axis, total), array->type), *old = all_true(builder, total);
     scatter_rows(old, places, make_bool(builder, false), OP_NONE, PUT_UNIQUE);
-    set_item(result, subscript_along(axis, places), call->at[2], OP_NONE, PUT_UNIQUE);
+    set_item(result, subscript_along(axis, places), values, OP_NONE, PUT_UNIQUE);
     set_item(result, subscript_along(axis, old), array, OP_NONE, 0);
     return result;
 }

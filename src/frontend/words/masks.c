@@ -1,4 +1,5 @@
 /* Finding, reading and writing the elements where a condition holds. */
+#include "frontend/slices.h"
 #include "frontend/words/prelude.h"
 
 static lx_value *nonzero(const struct call *call) {
@@ -67,15 +68,20 @@ static lx_value *compress(const struct call *call) {
 
 static lx_value *trim_zeros(const struct call *call) {
     lx_graph *builder = call->builder;
-    lx_value *array = as_array(call->at[0]);
-    require_dimensions(call, array, 1, 1);
+    lx_value *array = as_array(call->at[0]), *is_set = as_type(array, LX_BOOL);
     int sides = CHOICE(call->at[1], "trim", "f", "b", "fb", "bf");
-    lx_value *places = counting(builder, size_along(array, 0), 0, 1), *size = WORD("len", array);
-    lx_value *first = reduce_all(OP_MIN, apply_where(array, places, size));
-    lx_value *end = reduce_all(OP_MAX, apply_where(array, apply_int(OP_ADD, places, 1), make_int(builder, 0)));
-    lx_value *none = make_value(builder, LX_KIND_NONE);
-    return get_item(
-        array, make_sequence(builder, LX_KIND_SLICE, VALUES(sides == 1 ? none : first, sides == 0 ? none : end, none)));
+    for (uint64_t axes = as_axes(call->at[2], rank_of(array)); axes; axes &= axes - 1) {
+        int axis = __builtin_ctzll(axes);
+        struct expr *size = size_along(array, axis);
+        lx_value *used = reduce_axes(OP_OR, is_set, axis_range(0, rank_of(array)) & ~axis_bit(axis));
+        lx_value *places = counting(builder, size, 0, 1);
+        lx_value *first = reduce_all(OP_MIN, apply_where(used, places, make_number(builder, size)));
+        lx_value *end = reduce_all(OP_MAX, apply_where(used, apply_int(OP_ADD, places, 1), make_int(builder, 0)));
+        struct span span =
+            resolve_bounds(builder, sides == 1 ? NULL : as_index(first), sides == 0 ? NULL : as_index(end), NULL, size);
+        array = slice_axis(array, axis, span.start, span.length);
+    }
+    return array;
 }
 
 static lx_value *mask_like(lx_value *mask, lx_value *array) {
@@ -138,7 +144,7 @@ static const struct word words[] = {
     ROW("np.compress", "condition, a, axis=None, out=None", compress, 1),
     ROW("ndarray.compress", "a, condition, axis=None, out=None", compress, 0),
     ROW("np.extract", "condition, arr", compress, 1),
-    ROW("np.trim_zeros", "filt, trim='fb'", trim_zeros),
+    ROW("np.trim_zeros", "filt, trim='fb', axis=None", trim_zeros),
     ROW("np.putmask", "a, mask, values", putmask),
     ROW("np.place", "arr, mask, vals", place),
     ROW("np.copyto", "dst, src, casting='same_kind', where=None", copyto),

@@ -9,11 +9,21 @@ static lx_value *compare_dtypes(const struct call *call) {
     return make_bool(call->builder, same == (call->variant == UFUNC_equal));
 }
 
+static bool equals_no_number(const lx_value *value) {
+    return value->kind == LX_KIND_NONE || value->kind == LX_KIND_STRING;
+}
+
 static lx_value *operate(const struct call *call) {
     lx_value *a = call->at[0], *b = call->at[1];
     bool tests_equality = call->variant == UFUNC_equal || call->variant == UFUNC_not_equal;
     if (tests_equality && (a->kind == LX_KIND_DTYPE || b->kind == LX_KIND_DTYPE))
         return compare_dtypes(call);
+    if (tests_equality && is_numeric(a) != is_numeric(b) && (equals_no_number(a) || equals_no_number(b))) {
+        lx_value *numbers = is_numeric(a) ? a : b, *answer = make_bool(call->builder, call->variant == UFUNC_not_equal);
+        return numbers->kind == LX_KIND_ARRAY
+                   ? scalar_if_rank_zero(filled(call->builder, numbers->shape, LX_BOOL, answer))
+                   : answer;
+    }
     if (a->kind == LX_KIND_NUMBER && (!b || b->kind == LX_KIND_NUMBER))
         return operate_on_numbers(call->variant, a, b);
     return scalar_if_rank_zero(apply_ufunc(call->variant, a, b));
@@ -36,13 +46,24 @@ static lx_value *getitem(const struct call *call) {
     }
     if (object->kind != LX_KIND_ARRAY && object->kind != LX_KIND_SCALAR)
         fail(LX_TYPE_ERROR, "'%s' object is not subscriptable", python_type_name(object));
-    return get_item(object, call->at[1]);
+    lx_value *part = get_item(object, call->at[1]);
+    return object->is_iterator ? detached(part, part->kind) : part;
+}
+
+static lx_value *repeated_to_fill(lx_value *values, struct exprs shape) {
+    lx_graph *builder = values->builder;
+    require_that(builder, expr_or(is_positive(element_count(values)), equals(exprs_product(builder->pool, shape), 0)),
+                 LX_UNSUPPORTED, "an empty array cannot be repeated to fill .flat");
+    return shape.count && rank_of(values) ? WORD("np.resize", values, make_shape(builder, shape)) : values;
 }
 
 static lx_value *setitem(const struct call *call) {
     if (call->at[0]->kind != LX_KIND_ARRAY)
         fail(LX_TYPE_ERROR, "'%s' object does not support item assignment", python_type_name(call->at[0]));
-    set_item(call->at[0], call->at[1], call->at[2], OP_NONE, 0);
+    lx_value *array = call->at[0], *value = call->at[2];
+    if (array->is_iterator && (is_sequence(value) || rank_of(value)))
+        value = repeated_to_fill(as_type(value, array->type), get_item(array, call->at[1])->shape);
+    set_item(array, call->at[1], value, OP_NONE, 0);
     return NULL;
 }
 
@@ -81,6 +102,7 @@ static lx_value *to_number(const struct call *call) {
     value = python_number(value);
     if (type == LX_I64 && is_integer(value->type))
         return value;
+    value = type == LX_I64 ? settled_if_logarithm(value) : value;
     lx_value *number = python_number(as_type(value, type)), *imaginary = named(call, "imag");
     return imaginary ? python_number(apply_binary(OP_COMPLEX, WORD("float", value), WORD("float", imaginary))) : number;
 }
@@ -124,6 +146,29 @@ static lx_value *extreme(const struct call *call) {
     for (int i = 1; i < items->count; i++)
         best = extreme_of_two(call->variant, best, items->items[i]);
     return best;
+}
+
+static struct expr *rows_of(const struct call *call) {
+    if (call->at[0]->kind != LX_KIND_ARRAY || rank_of(call->at[0]) == 0)
+        fail(LX_TYPE_ERROR, "%s() cannot go through this '%s'", call->name, python_type_name(call->at[0]));
+    return size_along(call->at[0], 0);
+}
+
+/* With no rows Python gives `start` itself. Where only the contents can tell, a scalar that equals it must do. */
+static lx_value *sum_rows(const struct call *call) {
+    struct expr *is_empty = equals(rows_of(call), 0);
+    lx_value *array = call->at[0], *start = as_operand(call->at[1]);
+    if (rank_of(array) > 1 ? settle_int(call->builder, is_empty) : is_surely(call->builder, is_empty))
+        return call->at[1];
+    return WORD("np.add", start, reduce_axes(OP_ADD, as_type(array, common_type(VALUES(array, start))), axis_bit(0)));
+}
+
+static lx_value *test_rows(const struct call *call) {
+    struct expr *rows = rows_of(call);
+    require_that(call->builder, expr_equal(element_count(call->at[0]), rows), LX_VALUE_ERROR,
+                 "The truth value of a row that does not have exactly one element is ambiguous. Use a.%s()",
+                 call->name);
+    return WORD("bool", reduce_all(call->variant, as_type(call->at[0], LX_BOOL)));
 }
 
 static lx_value *check(const struct call *call) {
@@ -174,6 +219,9 @@ static const struct word words[] = {
     ROW("complex", "real=0, imag=None", to_number, LX_C128),
     ROW("min", "*items, default=None", extreme, OP_MIN),
     ROW("max", "*items, default=None", extreme, OP_MAX),
+    ROW("sum", "array, start=0", sum_rows),
+    ROW("any", "array", test_rows, OP_OR),
+    ROW("all", "array", test_rows, OP_AND),
     ROW("lazix.check", "condition, message, kind='value'", check),
 };
 SECTION(python);

@@ -56,8 +56,9 @@ static lx_value *pad_axis(const struct call *call, lx_value *array, int axis, en
     for (int side = 0; side < 2; side++) {
         if (mode <= PAD_EMPTY) {
             lx_value *fill = side_value(named(call, "constant_values"), axis, side, rank_of(array));
-            sides[side] = filled(builder, inside->shape, array->type,
-                                 only_element(as_array(fill), LX_VALUE_ERROR, "constant_values has too many axes"));
+            fill = only_element(as_array(fill), LX_VALUE_ERROR, "constant_values has too many axes");
+            sides[side] =
+                filled(builder, inside->shape, array->type, as_element(scalar_if_rank_zero(fill), array->type));
         } else if (mode >= PAD_MAXIMUM) {
             static const char *const statistics[] = {"np.max axis keepdims", "np.min axis keepdims",
                                                      "np.mean axis keepdims", "np.median axis keepdims"};
@@ -109,6 +110,17 @@ static lx_value *roll(const struct call *call) {
         array = roll_axis(array, axis, shifts.items[i % shifts.count]);
     }
     return reshaped_copy(array, source->shape);
+}
+
+/* The variant is the direction. */
+static lx_value *swap_halves(const struct call *call) {
+    lx_value *array = copy_of(call->at[0]);
+    for (uint64_t axes = as_axes(call->at[1], rank_of(array)); axes; axes &= axes - 1) {
+        int axis = __builtin_ctzll(axes);
+        struct expr *half = expr_quotient(size_along(array, axis), fixed(call->builder, 2));
+        array = roll_axis(array, axis, expr_scale(half, call->variant));
+    }
+    return array;
 }
 
 /* Requires that the array could be so many times as large. */
@@ -169,6 +181,8 @@ static lx_value *kron(const struct call *call) {
 static const struct word words[] = {
     ROW("np.pad", "array, pad_width, mode='constant', *, constant_values=0, reflect_type='even'", pad),
     ROW("np.roll", "a, shift, axis=None", roll),
+    ROW("np.fft.fftshift", "x, axes=None", swap_halves, 1),
+    ROW("np.fft.ifftshift", "x, axes=None", swap_halves, -1),
     ROW("np.tile", "A, reps", tile),
     ROW("np.kron", "a, b", kron),
     FUNCTION_AND_METHOD("repeat", "a, repeats, axis=None", repeat),

@@ -39,12 +39,15 @@ static lx_value *flat_elements(lx_value *parent, const struct node *like) {
 static lx_value *flat(const struct call *call) {
     static const struct lens lens = {flat_elements, NULL};
     lx_value *array = as_array(call->at[0]), *elements = flattened(array);
-    if (array->kind != LX_KIND_ARRAY || rank_of(array) == 1)
-        return rank_of(array) == 1 ? array : elements;
+    if (array->kind != LX_KIND_ARRAY)
+        return elements;
     struct expr *always = expr_bool(call->builder->pool, true);
-    lx_value *linked = link_array(array, &lens, elements, always, always, elements->layout);
-    linked->storage->when_whole = expr_not(always);
-    return linked;
+    lx_value *iterator = rank_of(array) == 1 ? with_same_axes(array)
+                                             : link_array(array, &lens, elements, always, always, elements->layout);
+    if (rank_of(array) != 1)
+        iterator->storage->when_whole = expr_not(always);
+    iterator->is_iterator = true;
+    return iterator;
 }
 
 static lx_value *resize(const struct call *call) {
@@ -129,7 +132,7 @@ static lx_value *view(const struct call *call) {
     lx_value *array = as_array(call->at[0]);
     lx_type type = as_dtype(call->at[1], array->type);
     if (type == array->type)
-        return view_of(array, array->shape, map_identity(builder->pool, array->shape));
+        return with_same_axes(array);
     struct layout layout = array->layout;
     int from = types[array->type].size, to = types[type].size, last = rank_of(array) - 1;
     if (from != to && last < 0)

@@ -156,6 +156,21 @@ static lx_value *median(const struct call *call) {
                             named(call, "keepdims"));
 }
 
+/* The NaNs sort last. Where there is nothing else, both middles are one of them. */
+static lx_value *median_of_numbers(const struct call *call) {
+    lx_graph *builder = call->builder;
+    if (!is_inexact(as_array(call->at[0])->type))
+        return median(call);
+    uint64_t axes;
+    lx_value *sorted = ranked(call, &axes), *first = make_int(builder, 0),
+             *not_a_number = make_float(builder, __builtin_nan(""));
+    lx_value *count = insert_axes(WORD("np.count_nonzero", apply_unary(OP_NOT, nan_mask(sorted)), first), axis_bit(0));
+    lx_value *middles = apply_int(OP_FLOOR_DIVIDE, join_arrays(VALUES(apply_int(OP_SUBTRACT, count, 1), count), 0), 2);
+    lx_value *end = filled(builder, count->shape, sorted->type, not_a_number);
+    middles = WORD("np.take_along_axis", join_arrays(VALUES(sorted, end), 0), middles, first);
+    return reduction_result(WORD("np.mean", middles, first), axes, named(call, "keepdims"));
+}
+
 static lx_value *interpolated(lx_value *sorted, lx_value *place, lx_type weight_type) {
     lx_value *low = apply_unary(OP_FLOOR, place), *weight = as_type(apply_binary(OP_SUBTRACT, place, low), weight_type);
     low = apply_size(OP_MIN, as_type(low, LX_I64), expr_offset(size_along(sorted, 0), -1));
@@ -209,6 +224,7 @@ static const struct word words[] = {
     ROW("np.digitize", "x, bins, right=False", digitize),
     ROW("np.interp", "x, xp, fp, left=None, right=None", interp),
     ROW("np.median", "a, axis=None, out=None, *, keepdims=False", median),
+    ROW("np.nanmedian", "a, axis=None, out=None, *, keepdims=False", median_of_numbers),
     ROW("np.quantile", QUANTILE, quantile, 1),
     ROW("np.percentile", QUANTILE, quantile, 100),
 };

@@ -111,7 +111,7 @@ static lx_value *peak_to_peak(const struct call *call) {
 
 static lx_value *norm(const struct call *call) {
     lx_value *array = as_array(call->at[0]), *order = call->at[1], *axis = call->at[2], *keepdims = call->at[3];
-    array = is_inexact(array->type) ? array : as_type(array, LX_F64);
+    array = is_inexact(array->type) && !is_foreign_float(array->type) ? array : as_type(array, LX_F64);
     double power = 2;
     if (order && order->kind == LX_KIND_STRING) {
         CHOICE(order, "ord", "fro");

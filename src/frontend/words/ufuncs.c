@@ -35,7 +35,8 @@ static lx_value *divide_with_remainder(const struct call *call) {
 }
 
 static lx_value *conjugate_method(const struct call *call) {
-    return is_complex(call->at[0]->type) ? WORD("np.conjugate", call->at[0]) : call->at[0];
+    lx_type type = call->at[0]->type;
+    return is_complex(type) || is_foreign_float(type) ? WORD("np.conjugate", call->at[0]) : call->at[0];
 }
 
 static lx_value *outer(const struct call *call) {
@@ -175,8 +176,7 @@ static const struct word words[] = {
     UNARY_AS("np.bitwise_not", invert),
     UNARY_AS("np.bitwise_invert", invert),
     UNARY_AS("np.fix", trunc),
-    UNARY_AS("np.radians", deg2rad),
-    UNARY_AS("np.degrees", rad2deg),
+
     UNARY_AS("np.asin", arcsin),
     UNARY_AS("np.acos", arccos),
     UNARY_AS("np.atan", arctan),
