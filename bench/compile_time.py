@@ -3,56 +3,105 @@
 
 import argparse
 import os
+import resource
+import signal
 import tempfile
 import time
+import traceback
 from pathlib import Path
 
 import lazix
 import numpy as np
 
-# The nth statement of each kind of long function.
+# The nth statement of each kind of long function. `z` is a list, and `a1`, `a2` and so on are further arguments.
 STATEMENTS = {
     "arithmetic": "y = y * 3 + {n}",
+    "wheres": "y = np.where(y % 7 > {n} % 7, y + {n}, x)",
     "views": "y = y[::-1].reshape(-1, 1).T[0]",
+    "crops": "y = y[1:] if {n} % 2 else np.concatenate([y, x[:1]])",
     "gathers": "y = y[i] + {n}",
+    "lookups": "y = x[y % len(x)] + {n}",
     "elements": "x[{n} % 64] = x[({n} + 1) % 64] + 1",
+    "cells": "x[{n} % len(x)] = y[{n} * 7 % len(x)]",
     "slices": "x[{n} % 7 :: 7] += {n}",
+    "windows": "x[{n} : {n} + 40] += 1",
+    "stencils": "x[1:-1] = (x[:-2] + x[2:]) // 2 + {n}",
     "scatters": "x[i] = y + {n}",
+    "histograms": "np.add.at(y, (i + {n}) % len(y), x)",
     "masks": "y[y % 5 == {n} % 5] += {n}",
+    "filters": "y = y + y[y % 5 == {n} % 5].size",
+    "shrinks": "y = y[y != {n} * 3]",
     "sums": "y = y + y.sum() % {n}",
+    "scans": "y = np.cumsum(y) % {n}",
+    "sorts": "y = np.sort(y * 7 % {n})",
     "shifts": "y = np.roll(y, 1) + y",
+    "pads": "y = np.pad(y, 1)[2:] + {n}",
+    "appends": "y = np.append(y, x[{n} % 64])",
+    "outputs": "z.append(y * {n})",
+    "stacks": "z.append(y * {n})",
+    "parts": "z.append(x[{n} % 50 :] + {n})",
+    "selections": "z.append(x[x % 64 == {n} % 64] + {n})",
+    "arguments": "y = y + a{n}",
+    "updates": "a{n} += y",
+    "joins": "z.append(a{n}[1:])",
 }
+RETURNED = {"outputs": "tuple(z)", "stacks": "np.stack(z)"} | dict.fromkeys(
+    ["parts", "selections", "joins"], "np.concatenate(z)"
+)
 
 
-def first_call_seconds(statement: str, count: int) -> float:
-    lines = [statement.format(n=n + 1) for n in range(count)]
-    source = "\n    ".join(["import numpy as np\ndef f(x, i):", "y = x + 1", *lines, "return y\n"])
-    x, i = np.arange(64), np.arange(64) * 5 % 64
-    wanted_x, names = x.copy(), {}
-    exec(source, names)
-    wanted = names["f"](wanted_x, i)
+def long_function(kind: str, count: int, size: int) -> tuple[str, list[np.ndarray]]:
+    """The source of a function `f`, and arguments for it."""
+    further = range(1, count + 1) if "a{n}" in STATEMENTS[kind] else []
+    header = "import numpy as np\ndef f(" + ", ".join(["x", "i", *(f"a{n}" for n in further)]) + "):"
+    lines = [STATEMENTS[kind].format(n=n + 1) for n in range(count)]
+    source = "\n    ".join([header, "y, z = x + 1, []", *lines, f"return {RETURNED.get(kind, 'y')}\n"])
+    arguments = [np.arange(size), np.arange(size) * 5 % size]
+    return source, arguments + [np.arange(size + (n % 50 if kind == "joins" else 0)) + n for n in further]
+
+
+def first_call(kind: str, count: int, size: int, traced: bool) -> str:
+    source, arguments = long_function(kind, count, size)
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "long.lx")
+        path, names = Path(folder, "long.lx"), {}
         path.write_text(source)
+        exec(compile(source, path, "exec"), names)
+        wanted_arguments = [argument.copy() for argument in arguments]
+        wanted = names["f"](*wanted_arguments)
         start = time.process_time()
-        result = lazix.load(path)(x, i)
+        result = (lazix.jit(names["f"]) if traced else lazix.load(path))(*arguments)
         seconds = time.process_time() - start
-    np.testing.assert_array_equal([result, x], [wanted, wanted_x])
-    return seconds
+    np.testing.assert_array_equal(result, wanted)
+    np.testing.assert_array_equal(np.concatenate(arguments), np.concatenate(wanted_arguments))
+    return f"{seconds * 1e3:.0f} ms {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10:4} MB"
+
+
+def print_first_call(kind: str, count: int, options: argparse.Namespace) -> bool:
+    """Uses a process of its own, so that the peak of memory is this call's. Returns whether the call finished."""
+    if child := os.fork():
+        return os.waitpid(child, 0)[1] == 0
+    signal.setitimer(signal.ITIMER_PROF, options.limit)
+    try:
+        print(f"{first_call(kind, count, options.size, options.traced):>20}", end="", flush=True)
+    except Exception:
+        traceback.print_exc(limit=0)
+        os._exit(1)
+    os._exit(0)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=STATEMENTS, default=list(STATEMENTS))
     parser.add_argument("--counts", nargs="+", type=int, default=[100, 1000, 10000])
+    parser.add_argument("--size", type=int, default=64, help="of the arguments")
+    parser.add_argument("--traced", action="store_true", help="use lazix.jit in place of a .lx file")
+    parser.add_argument("--limit", type=float, default=120, help="seconds of processor time for one call")
     options = parser.parse_args()
     os.environ["LAZIX_CACHE"] = "off"
-    print("milliseconds" + "".join(f"{count:>10}" for count in options.counts))
+    print("statements  " + "".join(f"{count:>20}" for count in options.counts))
     for kind in options.only:
-        print(f"{kind:12}", end="")
-        for count in options.counts:
-            print(f"{first_call_seconds(STATEMENTS[kind], count) * 1e3:10.0f}", end="", flush=True)
-        print()
+        print(f"{kind:12}", end="", flush=True)
+        print("" if all(print_first_call(kind, count, options) for count in options.counts) else "  did not finish")
 
 
 if __name__ == "__main__":
