@@ -48,6 +48,8 @@ STATEMENTS = {
 RETURNED = {"outputs": "tuple(z)", "stacks": "np.stack(z)"} | dict.fromkeys(
     ["parts", "selections", "joins"], "np.concatenate(z)"
 )
+# Layouts for three calls, the last of which needs the general version.
+TO_GENERAL = [1, -1, 2]
 
 
 def long_function(kind: str, count: int, size: int) -> tuple[str, list[np.ndarray]]:
@@ -60,20 +62,31 @@ def long_function(kind: str, count: int, size: int) -> tuple[str, list[np.ndarra
     return source, arguments + [np.arange(size + (n % 50 if kind == "joins" else 0)) + n for n in further]
 
 
-def first_call(kind: str, count: int, size: int, traced: bool) -> str:
+def spaced(array: np.ndarray, step: int) -> np.ndarray:
+    """A copy whose elements are `step` apart in memory."""
+    copy = np.empty(len(array) * abs(step), array.dtype)[::step]
+    copy[:] = array
+    return copy
+
+
+def last_call_seconds(kind: str, count: int, size: int, steps: list[int], traced: bool = False) -> float:
+    """Calls a long function once with each layout, and checks what it does."""
     source, arguments = long_function(kind, count, size)
     with tempfile.TemporaryDirectory() as folder:
         path, names = Path(folder, "long.lx"), {}
         path.write_text(source)
         exec(compile(source, path, "exec"), names)
         wanted_arguments = [argument.copy() for argument in arguments]
-        wanted = names["f"](*wanted_arguments)
-        start = time.process_time()
-        result = (lazix.jit(names["f"]) if traced else lazix.load(path))(*arguments)
-        seconds = time.process_time() - start
-    np.testing.assert_array_equal(result, wanted)
-    np.testing.assert_array_equal(np.concatenate(arguments), np.concatenate(wanted_arguments))
-    return f"{seconds * 1e3:.0f} ms {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10:4} MB"
+        wanted, function = names["f"](*wanted_arguments), None
+        for step in steps:
+            given = [spaced(argument, step) for argument in arguments]
+            start = time.process_time()
+            function = function or (lazix.jit(names["f"]) if traced else lazix.load(path))
+            result = function(*given)
+            seconds = time.process_time() - start
+            np.testing.assert_array_equal(result, wanted)
+            np.testing.assert_array_equal(np.concatenate(given), np.concatenate(wanted_arguments))
+    return seconds
 
 
 def print_first_call(kind: str, count: int, options: argparse.Namespace) -> bool:
@@ -82,7 +95,9 @@ def print_first_call(kind: str, count: int, options: argparse.Namespace) -> bool
         return os.waitpid(child, 0)[1] == 0
     signal.setitimer(signal.ITIMER_PROF, options.limit)
     try:
-        print(f"{first_call(kind, count, options.size, options.traced):>20}", end="", flush=True)
+        seconds = last_call_seconds(kind, count, options.size, TO_GENERAL if options.general else [1], options.traced)
+        megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+        print(f"{seconds * 1e3:9.0f} ms {megabytes:4} MB", end="", flush=True)
     except Exception:
         traceback.print_exc(limit=0)
         os._exit(1)
@@ -95,6 +110,7 @@ def main() -> None:
     parser.add_argument("--counts", nargs="+", type=int, default=[100, 1000, 10000])
     parser.add_argument("--size", type=int, default=64, help="of the arguments")
     parser.add_argument("--traced", action="store_true", help="use lazix.jit in place of a .lx file")
+    parser.add_argument("--general", action="store_true", help="time the version for any sizes and strides")
     parser.add_argument("--limit", type=float, default=120, help="seconds of processor time for one call")
     options = parser.parse_args()
     os.environ["LAZIX_CACHE"] = "off"

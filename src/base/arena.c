@@ -26,7 +26,7 @@ void *arena_allocate(struct arena *arena, size_t bytes) {
         if (!block)
             fail(LX_MEMORY_ERROR, "out of memory while compiling");
         block->next = arena->blocks;
-        *arena = (struct arena){block, block->bytes, size, arena->total + size};
+        *arena = (struct arena){block, block->bytes, size, arena->total + size, arena->inner, arena->sibling};
     }
     arena->next += bytes;
     arena->left -= bytes;
@@ -40,12 +40,35 @@ void *arena_copy(struct arena *arena, const void *from, size_t bytes) {
 
 void arena_free(struct arena *arena) {
     struct arena_block *block = arena->blocks;
-    *arena = (struct arena){0}; /* first, since an arena may live in one of its own blocks */
+    for (struct arena *inner = arena->inner; inner; inner = inner->sibling)
+        arena_free(inner);
+    *arena = (struct arena){.sibling = arena->sibling}; /* first, since an arena may live in one of its own blocks */
     while (block) {
         struct arena_block *next = block->next;
         free(block);
         block = next;
     }
+}
+
+struct arena *arena_within(struct arena *outer) {
+    struct arena *inner = NEW(outer, struct arena, 1);
+    inner->sibling = outer->inner;
+    return outer->inner = inner;
+}
+
+struct arena arena_mark(struct arena *arena) {
+    if (!arena->blocks)
+        arena_allocate(arena, 0); /* so that one block outlasts the rewinding */
+    return *arena;
+}
+
+void arena_rewind(struct arena *arena, struct arena mark) {
+    memset(mark.next, 0, arena->blocks == mark.blocks ? mark.left - arena->left : mark.left);
+    for (struct arena_block *block = arena->blocks, *next; block != mark.blocks; block = next) {
+        next = block->next;
+        free(block);
+    }
+    *arena = mark;
 }
 
 /* A list's capacity is not stored: it is its count rounded up to a power of two. */

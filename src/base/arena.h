@@ -11,6 +11,7 @@ struct arena {
     struct arena_block *blocks;
     char *next;
     size_t left, total;
+    struct arena *inner, *sibling; /* see arena_within */
 };
 
 /* Zeroed, and aligned for any type. */
@@ -18,6 +19,11 @@ void *arena_allocate(struct arena *arena, size_t bytes);
 void *arena_copy(struct arena *arena, const void *from, size_t bytes);
 char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
 void arena_free(struct arena *arena);
+/* An arena for passing work. It may be freed and used again at any time, and is freed with the outer one. */
+struct arena *arena_within(struct arena *outer);
+/* Rewinding takes back all that was allocated since the mark. Marks nest. */
+struct arena arena_mark(struct arena *arena);
+void arena_rewind(struct arena *arena, struct arena mark);
 
 #define NEW(arena, type, count) ((type *)arena_allocate(arena, sizeof(type) * (size_t)(count)))
 #define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))

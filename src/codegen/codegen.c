@@ -26,6 +26,8 @@ static void emit_program(struct machine *machine, void *closure) {
         else
             generate_kernels(program, module.kernels, CODE_PTX, &kernels);
         module.ptx = kernels.length ? kernels.chars : module.ptx;
+    } else {
+        share_kernels(&module);
     }
     if (generation->form == CODE_PTX)
         return;

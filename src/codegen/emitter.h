@@ -40,12 +40,12 @@ struct vector {
     struct expr *count;
 };
 
-/* What a kernel takes from the host: the value of a symbol or of an expression over symbols, or the address of a
- * buffer.
- */
+/* What a kernel takes from the host: the value of a symbol or of an expression over symbols, the address of a buffer,
+ * or that of the constants in which it differs from others that share its function. */
 struct capture {
     struct expr *symbol;
     const struct buffer *buffer;
+    LLVMValueRef table;
 };
 
 struct emitted_kernel {
@@ -112,6 +112,7 @@ LLVMValueRef displace(struct emitter *emitter, LLVMValueRef pointer, LLVMValueRe
 /* These two allow any alignment. */
 LLVMValueRef read_memory(struct emitter *emitter, LLVMTypeRef type, LLVMValueRef pointer);
 LLVMValueRef write_memory(struct emitter *emitter, LLVMValueRef value, LLVMValueRef pointer);
+LLVMValueRef constant_global(const struct module *module, LLVMValueRef contents, unsigned alignment);
 LLVMValueRef constant_bytes(struct emitter *emitter, const void *bytes, size_t length, unsigned alignment);
 /* Room on the stack. */
 LLVMValueRef local(struct emitter *emitter, LLVMTypeRef type);
@@ -134,6 +135,8 @@ void add_attribute(LLVMValueRef function, const char *name);
 /* scope.c */
 /* Starts a function that takes a pointer and `words` integers, and returns one. */
 struct emitter emitter_create(struct module *module, const char *name, int words);
+/* For adding instructions at the start of a function that is finished. It has no scopes. */
+struct emitter emitter_before(struct module *module, LLVMValueRef function);
 /* Puts the builder at the end of a scope, which is returned. */
 struct scope *build_in(struct emitter *emitter, struct scope *scope);
 /* The same, for where to compute something whose operands are ready in `ready`: outside as many loops as can be. */
@@ -171,6 +174,8 @@ struct expr *expand_part(struct rewriter *rewriter, struct expr *expr);
 bool varies(const struct emitter *emitter, struct expr *expr);
 /* `lanes` is 1 or the current vector's. This leaves the builder anywhere. */
 struct value emit_value(struct emitter *emitter, struct expr *expr, int lanes);
+/* The same, from the values of its operands, even if it is a landmark. */
+struct value emit_from_operands(struct emitter *emitter, struct expr *expr, int lanes);
 LLVMValueRef value_of(struct emitter *emitter, struct expr *expr, int lanes);
 /* The same for an expression that is not a part of the one being emitted, or is evaluated apart from it. */
 LLVMValueRef root_value(struct emitter *emitter, struct expr *expr, int lanes);
@@ -244,7 +249,19 @@ struct value captured(struct emitter *emitter, const void *key, struct capture c
 /* `closure` is a struct block. */
 void emit_kernel_block(struct emitter *emitter, const void *closure);
 /* The kernel's function, which is emitted the first time. */
-const struct emitted_kernel *emit_kernel(struct module *module, const struct kernel *kernel);
+struct emitted_kernel *emit_kernel(struct module *module, const struct kernel *kernel);
+
+/* share.c: if a program for the CPU has many kernels, emits them all, with one function for those that are alike. */
+void share_kernels(struct module *module);
+
+/* frame.c */
+struct frame {
+    struct table places;
+    int words;
+};
+bool has_place(struct frame *frame, const void *key);
+/* The address of the host's room for `key`, which holds a word or an array of them. */
+LLVMValueRef place_for(struct emitter *emitter, struct frame *frame, const void *key, LLVMTypeRef type);
 
 /* screen.c: these may be true when they need not be, but never false. */
 LLVMValueRef may_be_invalid(struct emitter *emitter, struct exprs ranks);

@@ -3,16 +3,28 @@
 
 #include <string.h>
 
-/* Past this many instructions the entry is not optimised: some of LLVM's passes take quadratic time. */
-enum { LONG_ENTRY = 5000 };
+/* Some of LLVM's passes take quadratic time. So past this many instructions the host is not optimised, and it is cut
+ * into parts of this many statements. */
+enum { LONG_ENTRY = 5000, PART_STATEMENTS = 128, LONG_HOST = 4 * PART_STATEMENTS };
 
-struct host {
-    LLVMValueRef call, arguments;
-    LLVMValueRef *places; /* for each buffer: itself if it is constant or local, else where its address is kept */
-    LLVMValueRef scratch; /* lists of words for the runtime and for kernels */
-    int scratch_words;
+/* What the host's functions share. */
+struct holdings {
+    struct frame frame;
+    LLVMValueRef *constants; /* by buffer */
     LLVMValueRef ptx;
 };
+
+/* The entry, or a part of it. */
+struct host {
+    struct holdings *holdings;
+    LLVMValueRef call, arguments;
+    LLVMValueRef scratch; /* lists of words for the runtime and for kernels */
+    int scratch_words;
+};
+
+static struct holdings *holdings_of(const struct emitter *emitter) {
+    return ((const struct host *)emitter->closure)->holdings;
+}
 
 static LLVMValueRef field(struct emitter *emitter, LLVMTypeRef type, LLVMValueRef base, size_t offset) {
     return read_memory(emitter, type, displace(emitter, base, word(emitter, (int64_t)offset)));
@@ -45,23 +57,46 @@ static LLVMValueRef read_symbol(struct emitter *emitter, struct symbol symbol) {
     }
 }
 
+static void define(struct emitter *emitter, const struct expr *name, LLVMValueRef value) {
+    write_memory(emitter, value, place_for(emitter, &holdings_of(emitter)->frame, name, emitter->word));
+}
+
+/* Before the statement that first needs it, since that may have branches. */
+static void define_landmark(struct emitter *emitter, struct expr *landmark) {
+    struct scope *current = emitter->scope;
+    emitter->scope = emitter->root;
+    LLVMValueRef value = emit_from_operands(emitter, landmark, 1).llvm;
+    build_in(emitter, emitter->root);
+    define(emitter, landmark, value);
+    emitter->scope = current;
+}
+
 static struct value host_symbol(struct emitter *emitter, struct expr *symbol) {
-    struct scope *scope = hoist(emitter, emitter->root, false);
-    return (struct value){read_symbol(emitter, symbol->symbol), scope};
+    struct frame *frame = &holdings_of(emitter)->frame;
+    if (symbol->landmark && !has_place(frame, symbol))
+        define_landmark(emitter, symbol);
+    if (symbol->op == OP_SYMBOL && !has_place(frame, symbol)) {
+        struct scope *scope = hoist(emitter, emitter->root, false);
+        return (struct value){read_symbol(emitter, symbol->symbol), scope};
+    }
+    struct scope *scope = build_in(emitter, emitter->scope);
+    return (struct value){read_memory(emitter, emitter->word, place_for(emitter, frame, symbol, emitter->word)), scope};
 }
 
 static LLVMValueRef constant_text(struct emitter *emitter, const char *text) {
     return constant_bytes(emitter, text, strlen(text) + 1, 1);
 }
 
+/* A buffer itself if it is constant or local, else where its address is kept. */
 static LLVMValueRef place_of(struct emitter *emitter, const struct buffer *buffer) {
-    LLVMValueRef *place = &((struct host *)emitter->closure)->places[buffer->id];
-    if (*place)
-        return *place;
+    struct holdings *holdings = holdings_of(emitter);
     if (buffer->kind != BUFFER_CONSTANT)
-        return *place = local(emitter, is_local(buffer) ? LLVMArrayType2(emitter->word, 2) : emitter->pointer);
-    size_t bytes = (size_t)exprs_product(emitter->pool, buffer->shape)->value * (size_t)types[buffer->type].size;
-    return *place = constant_bytes(emitter, buffer->data, bytes, 64);
+        return place_for(emitter, &holdings->frame, buffer,
+                         is_local(buffer) ? LLVMArrayType2(emitter->word, 2) : emitter->pointer);
+    LLVMValueRef *constant = &holdings->constants[buffer->id];
+    if (!*constant)
+        *constant = constant_bytes(emitter, buffer->data, (size_t)buffer_bytes(emitter->pool, buffer)->value, 64);
+    return *constant;
 }
 
 static struct value host_buffer(struct emitter *emitter, const struct buffer *buffer) {
@@ -144,9 +179,10 @@ static LLVMValueRef launch_grid(struct emitter *emitter, const struct kernel *ke
     const struct module *module = emitter->module;
     struct grid grid = {kernel->id, module->program->kernels.count, module->kernels[kernel->id].captures.count,
                         kernel->threads, waits};
-    host->ptx = host->ptx ? host->ptx : constant_text(emitter, module->ptx);
+    LLVMValueRef *ptx = &host->holdings->ptx;
+    *ptx = *ptx ? *ptx : constant_text(emitter, module->ptx);
     LLVMValueRef blocks = evaluate(emitter, kernel->units);
-    return RUNTIME(emitter->word, launch_grid, host->ptx, constant_bytes(emitter, &grid, sizeof grid, 8), host->scratch,
+    return RUNTIME(emitter->word, launch_grid, *ptx, constant_bytes(emitter, &grid, sizeof grid, 8), host->scratch,
                    blocks);
 }
 
@@ -165,7 +201,9 @@ static LLVMValueRef run_kernel(struct emitter *emitter, const struct statement *
     for (int i = 0; i < emitted->captures.count; i++) {
         struct capture capture = emitted->captures.items[i];
         set_scratch(emitter, i,
-                    capture.symbol ? evaluate(emitter, capture.symbol) : address_of(emitter, capture.buffer));
+                    capture.symbol   ? evaluate(emitter, capture.symbol)
+                    : capture.buffer ? address_of(emitter, capture.buffer)
+                                     : capture.table);
     }
     LLVMValueRef captures = ((struct host *)emitter->closure)->scratch;
     if (kernel->spread == SPREAD_GRID)
@@ -247,6 +285,9 @@ static void emit_statement(struct emitter *emitter, const struct statement *stat
     case STATEMENT_LOOP:
         return repeat_if_any(emitter, (struct repetition){statement->name, statement->begin, statement->end, 1,
                                                           .body = emit_body, .closure = &statement->body});
+    case STATEMENT_LET:
+        value = statement->kernel ? run_kernel(emitter, statement) : evaluate(emitter, statement->value);
+        return define(emitter, statement->name, value);
     case STATEMENT_CLEAR: return emit_clear(emitter, statement);
     case STATEMENT_ALLOCATE: return emit_allocate(emitter, statement->buffer);
     case STATEMENT_RELEASE:
@@ -270,36 +311,60 @@ static void emit_statement(struct emitter *emitter, const struct statement *stat
 /* Each statement has a scope of its own, so that nothing read from memory is used after a kernel has run. */
 static void emit_block(struct emitter *emitter, struct block block) {
     for (int i = 0; i < block.count; i++) {
-        const struct statement *statement = block.items[i];
-        struct scope *outer = emitter->scope;
         scope_open(emitter, SCOPE_GUARDED);
-        if (statement->kind == STATEMENT_LET)
-            remember(
-                emitter, statement->name, 1,
-                (struct value){statement->kernel ? run_kernel(emitter, statement) : evaluate(emitter, statement->value),
-                               outer});
-        else
-            emit_statement(emitter, statement);
+        emit_statement(emitter, block.items[i]);
         join(emitter, scope_close(emitter));
     }
 }
 
-LLVMValueRef emit_entry(struct module *module, const char *name) {
-    const struct program *program = module->program;
-    struct emitter own = emitter_create(module, name, 0), *emitter = &own;
-    struct host host = {LLVMGetParam(emitter->function, 0), .scratch_words = 1,
-                        .places = NEW(emitter->pool->arena, LLVMValueRef, program->buffers.count)};
+static void leave_unoptimized(LLVMValueRef function) {
+    add_attribute(function, "noinline");
+    add_attribute(function, "optnone");
+}
+
+/* A function that runs a block, and gives a status. A part takes the frame's address as well as the call. */
+static LLVMValueRef emit_host(struct module *module, struct holdings *holdings, const char *name, bool is_part,
+                              struct block block) {
+    struct emitter own = emitter_create(module, name, is_part), *emitter = &own;
+    struct host host = {holdings, LLVMGetParam(emitter->function, 0), .scratch_words = 1};
     emitter->symbol = host_symbol;
     emitter->buffer = host_buffer;
     emitter->closure = &host;
     host.scratch = LLVMBuildArrayAlloca(emitter->builder, emitter->word, word(emitter, 1), "");
     host.arguments = field(emitter, emitter->pointer, host.call, offsetof(struct call, arguments));
-    emit_block(emitter, program->body);
+    emit_block(emitter, block);
     LLVMBuildRet(emitter->builder, word(emitter, LX_OK));
     LLVMSetOperand(host.scratch, 0, word(emitter, host.scratch_words));
-    if (count_instructions(emitter->function) > LONG_ENTRY) {
-        add_attribute(emitter->function, "noinline");
-        add_attribute(emitter->function, "optnone");
-    }
+    if (is_part || count_instructions(emitter->function) > LONG_ENTRY)
+        leave_unoptimized(emitter->function);
     return emitter->function;
+}
+
+static LLVMValueRef emit_in_parts(struct module *module, struct holdings *holdings, const char *name) {
+    struct block body = module->program->body;
+    struct arena *arena = module->program->pool->arena;
+    LIST(LLVMValueRef) parts = {0};
+    for (int done = 0; done < body.count; done += PART_STATEMENTS) {
+        int count = body.count - done < PART_STATEMENTS ? body.count - done : PART_STATEMENTS;
+        const char *part = arena_format(arena, "part%d", parts.count);
+        PUSH(arena, parts, emit_host(module, holdings, part, true, (struct block){count, body.items + done}));
+        LLVMSetLinkage(parts.items[parts.count - 1], LLVMInternalLinkage);
+    }
+    struct emitter own = emitter_create(module, name, 0), *emitter = &own;
+    LLVMValueRef room = local(emitter, LLVMArrayType2(emitter->word, (uint64_t)holdings->frame.words));
+    LLVMValueRef frame = LLVMBuildPtrToInt(emitter->builder, room, emitter->word, "");
+    for (int i = 0; i < parts.count; i++)
+        check_status(emitter,
+                     call(emitter, emitter->word, parts.items[i], OPERANDS(LLVMGetParam(emitter->function, 0), frame)));
+    LLVMBuildRet(emitter->builder, word(emitter, LX_OK));
+    leave_unoptimized(emitter->function);
+    return emitter->function;
+}
+
+LLVMValueRef emit_entry(struct module *module, const char *name) {
+    const struct program *program = module->program;
+    struct holdings holdings = {.frame = {.places = {.arena = program->pool->arena}},
+                                .constants = NEW(program->pool->arena, LLVMValueRef, program->buffers.count)};
+    return program->body.count > LONG_HOST ? emit_in_parts(module, &holdings, name)
+                                           : emit_host(module, &holdings, name, false, program->body);
 }

@@ -190,12 +190,16 @@ void add_attribute(LLVMValueRef function, const char *name) {
                             LLVMCreateEnumAttribute(context, LLVMGetEnumAttributeKindForName(name, strlen(name)), 0));
 }
 
-LLVMValueRef constant_bytes(struct emitter *emitter, const void *bytes, size_t length, unsigned alignment) {
-    LLVMValueRef contents = LLVMConstStringInContext2(emitter->context, bytes, length, true);
-    LLVMValueRef global = LLVMAddGlobal(emitter->module->machine->module, LLVMTypeOf(contents), "");
+LLVMValueRef constant_global(const struct module *module, LLVMValueRef contents, unsigned alignment) {
+    LLVMValueRef global = LLVMAddGlobal(module->machine->module, LLVMTypeOf(contents), "");
     LLVMSetInitializer(global, contents);
     LLVMSetGlobalConstant(global, true);
     LLVMSetLinkage(global, LLVMPrivateLinkage);
     LLVMSetAlignment(global, alignment);
     return global;
+}
+
+LLVMValueRef constant_bytes(struct emitter *emitter, const void *bytes, size_t length, unsigned alignment) {
+    return constant_global(emitter->module, LLVMConstStringInContext2(emitter->context, bytes, length, true),
+                           alignment);
 }

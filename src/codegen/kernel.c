@@ -152,7 +152,7 @@ static void start_cpu_kernel(struct emitter *emitter) {
     define(emitter, emitter->kernel->last, LLVMGetParam(emitter->function, 2));
 }
 
-const struct emitted_kernel *emit_kernel(struct module *module, const struct kernel *kernel) {
+struct emitted_kernel *emit_kernel(struct module *module, const struct kernel *kernel) {
     struct emitted_kernel *emitted = &module->kernels[kernel->id];
     if (emitted->function)
         return emitted;

@@ -13,16 +13,28 @@ static LLVMBasicBlockRef new_block(const struct emitter *emitter) {
     return LLVMAppendBasicBlockInContext(emitter->context, emitter->function, "");
 }
 
-struct emitter emitter_create(struct module *module, const char *name, int words) {
+static struct emitter emitter_in(struct module *module) {
     struct machine *machine = module->machine;
     struct pool *pool = module->program->pool;
-    struct emitter emitter = {module,
-                              pool,
-                              machine->context,
-                              machine->builder,
-                              .word = LLVMInt64TypeInContext(machine->context),
-                              .pointer = LLVMPointerTypeInContext(machine->context, 0),
-                              .bindings = {.arena = pool->arena}};
+    return (struct emitter){module,
+                            pool,
+                            machine->context,
+                            machine->builder,
+                            .word = LLVMInt64TypeInContext(machine->context),
+                            .pointer = LLVMPointerTypeInContext(machine->context, 0),
+                            .bindings = {.arena = pool->arena}};
+}
+
+struct emitter emitter_before(struct module *module, LLVMValueRef function) {
+    struct emitter emitter = emitter_in(module);
+    emitter.function = function;
+    LLVMPositionBuilderBefore(emitter.builder, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
+    return emitter;
+}
+
+struct emitter emitter_create(struct module *module, const char *name, int words) {
+    struct machine *machine = module->machine;
+    struct emitter emitter = emitter_in(module);
     LLVMTypeRef parameters[] = {emitter.pointer, emitter.word, emitter.word};
     emitter.function =
         LLVMAddFunction(machine->module, name, LLVMFunctionType(emitter.word, parameters, (unsigned)words + 1, false));

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-enum { ELEMENT_BITS = 48 };
+enum { ELEMENT_BITS = 48, MOST_SCREENED = 64 /* arguments */ };
 _Static_assert(MAX_ELEMENTS == (int64_t)1 << ELEMENT_BITS && LX_CPU == 0, "for may_be_invalid");
 
 static LLVMValueRef either(struct emitter *emitter, LLVMValueRef a, LLVMValueRef b) {
@@ -16,6 +16,8 @@ static LLVMValueRef address(struct emitter *emitter, int number) {
 }
 
 LLVMValueRef may_be_invalid(struct emitter *emitter, struct exprs ranks) {
+    if (ranks.count > MOST_SCREENED)
+        return LLVMConstAllOnes(llvm_type(emitter, LX_BOOL, 1));
     LLVMValueRef odd = word(emitter, 0), addresses = NULL;
     for (int number = 0; number < ranks.count; number++) {
         int rank = (int)ranks.items[number]->value;

@@ -162,18 +162,28 @@ static struct value emit_elementwise(struct emitter *emitter, const struct expr 
     return (struct value){result, scope};
 }
 
+static bool comes_from_host(const struct emitter *emitter, const struct expr *expr) {
+    if (!emitter->kernel)
+        return expr->landmark || expr->op == OP_CARRIED;
+    /* The host divides sizes once, and has mostly done so already to count the units. */
+    return expr->landmark ||
+           (expr->type == LX_I64 && (expr->uses & (USES_DIVISION | USES_VARIABLE | USES_LOAD)) == USES_DIVISION);
+}
+
 static struct value compute(struct emitter *emitter, struct expr *expr, int lanes) {
     if (lanes > 1 && !varies(emitter, expr))
         return widened(emitter, emit_value(emitter, expr, 1), lanes);
     struct value special = on_gpu(emitter) ? emit_gpu_value(emitter, expr) : (struct value){0};
     if (special.llvm)
         return special;
-    /* The host divides sizes once, and has mostly done so already to count the units. */
-    if (emitter->kernel && expr->type == LX_I64 &&
-        (expr->uses & (USES_DIVISION | USES_VARIABLE | USES_LOAD)) == USES_DIVISION)
+    if (comes_from_host(emitter, expr))
         return emitter->symbol(emitter, expr);
     if (lanes > 1 && is_narrowed_ramp(expr, emitter->vector.variable) && lane_slope(emitter, expr->operands[0]))
         return emit_ramp(emitter, expr, lane_slope(emitter, expr->operands[0])->value, lanes);
+    return emit_from_operands(emitter, expr, lanes);
+}
+
+struct value emit_from_operands(struct emitter *emitter, struct expr *expr, int lanes) {
     switch (expr->op) {
     case OP_CONSTANT: return emit_constant(emitter, expr);
     case OP_SYMBOL: return emitter->symbol(emitter, expr);

@@ -119,6 +119,7 @@ static void mark_needed(struct node *node, void *needed) {
 static void export_needed_nodes(struct exporter *exporter) {
     const struct graph *graph = exporter->graph;
     bool *needed = NEW(graph->arena, bool, graph->nodes.count);
+    struct table seen = {.arena = graph->arena};
     for (int id = graph->nodes.count - 1; id >= 0; id--) {
         struct node *node = graph->nodes.items[id];
         struct node *only = node->kind == NODE_CHOOSE                                ? chosen(exporter, node)
@@ -128,7 +129,7 @@ static void export_needed_nodes(struct exporter *exporter) {
         if (needed[id] && only)
             mark_needed(only, needed);
         else if (needed[id])
-            node_inputs(graph, node, mark_needed, needed);
+            node_inputs(graph, node, &seen, mark_needed, needed);
     }
     for (int id = 0; id < graph->nodes.count; id++) {
         struct node *node = graph->nodes.items[id];

@@ -21,6 +21,8 @@ lx_value *following(lx_value *array, struct expr *end) {
 
 /* With more parts of unknown size, finding the part for each element would cost more than fusion saves. */
 enum { MAX_FUSED_PARTS = 8 };
+/* With more parts of any size, one kernel would be too long. They are then stored a run at a time. */
+enum { MAX_PARTS = 64, RUN_OF_PARTS = 16 };
 
 struct joining {
     lx_value *const *arrays;
@@ -44,30 +46,37 @@ static lx_value *join_range(const struct joining *joining, int begin, int end) {
     return piecewise(expr_less(position, joining->starts.items[middle]), first, join_range(joining, middle, end));
 }
 
-static lx_value *store_each(const struct joining *joining, int count) {
+/* `starts` has one more item than there are arrays: the size of the whole. */
+static struct joining plan_joining(int count, lx_value *const *arrays, int axis) {
+    lx_graph *builder = arrays[0]->builder;
+    struct exprs starts = exprs_create(builder->pool, count + 1);
+    starts.items[0] = fixed(builder, 0);
+    for (int i = 0; i < count; i++)
+        starts.items[i + 1] = expr_add(starts.items[i], arrays[i]->shape.items[axis]);
+    return (struct joining){arrays, starts, resized(arrays[0]->shape, axis, starts.items[count]), axis};
+}
+
+static lx_value *store_runs(const struct joining *joining, int count, int length) {
     lx_graph *builder = joining->arrays[0]->builder;
     lx_value *result = make_array(builder, graph_empty(builder->graph, joining->arrays[0]->type, joining->shape));
-    for (int i = 0; i < count; i++) {
-        lx_value *part = joining->arrays[i];
-        struct exprs frame = resized(joining->shape, joining->axis, part->shape.items[joining->axis]);
-        part = remap(part, frame, map_identity(builder->pool, frame));
-        store_whole(slice_axis(result, joining->axis, joining->starts.items[i], frame.items[joining->axis]), part);
+    for (int i = 0, axis = joining->axis; i < count; i += length) {
+        int parts = count - i < length ? count - i : length;
+        struct joining run = plan_joining(parts, joining->arrays + i, axis);
+        run.shape = resized(joining->shape, axis, run.shape.items[axis]);
+        store_whole(slice_axis(result, axis, joining->starts.items[i], run.shape.items[axis]),
+                    join_range(&run, 0, parts));
     }
     return detached(result, LX_KIND_ARRAY);
 }
 
 lx_value *join_arrays(int count, lx_value *const *arrays, int axis) {
-    lx_graph *builder = arrays[0]->builder;
-    struct joining joining = {.arrays = arrays, .starts = exprs_create(builder->pool, count), .axis = axis};
-    struct expr *total = fixed(builder, 0);
+    struct joining joining = plan_joining(count, arrays, axis);
     int unknown = 0;
-    for (int i = 0; i < count; i++) {
-        joining.starts.items[i] = total;
+    for (int i = 0; i < count; i++)
         unknown += !is_constant(arrays[i]->shape.items[axis]);
-        total = expr_add(total, arrays[i]->shape.items[axis]);
-    }
-    joining.shape = resized(arrays[0]->shape, axis, total);
-    return unknown > MAX_FUSED_PARTS ? store_each(&joining, count) : join_range(&joining, 0, count);
+    if (unknown > MAX_FUSED_PARTS)
+        return store_runs(&joining, count, 1);
+    return count > MAX_PARTS ? store_runs(&joining, count, RUN_OF_PARTS) : join_range(&joining, 0, count);
 }
 
 lx_value *concatenate(int count, lx_value *const *arrays, int64_t axis, lx_type type) {

@@ -174,6 +174,7 @@ static void keep_example(lx_graph *builder, const lx_array *example) {
     if (builder->examples.count == builder->parameters.count)
         PUSH(&builder->arena, builder->examples, kept);
     builder->examples.items[builder->parameters.count] = kept;
+    pool_fix_examples(builder->pool, builder->examples.items);
 }
 
 static lx_value *parameter_value(lx_graph *builder, struct node *node) {

@@ -48,7 +48,7 @@ void graph_print_dot(struct text *text, const struct graph *graph) {
         text_print(text, "  n%d [label=\"", node->id);
         label_print(text, line.chars);
         text_print(text, "\", fillcolor=%s];\n", colour(node));
-        node_inputs(graph, node, edge_print, &(struct edges){text, node});
+        node_inputs(graph, node, &(struct table){.arena = text->arena}, edge_print, &(struct edges){text, node});
     }
     text_print(text, "}\n");
 }

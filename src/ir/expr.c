@@ -6,6 +6,7 @@
 struct pool *pool_create(struct arena *arena) {
     struct pool *pool = NEW(arena, struct pool, 1);
     *pool = (struct pool){.arena = arena, .interned = {.arena = arena}, .variables = LX_MAX_RANK};
+    pool->scratch = arena_within(arena);
     return pool;
 }
 
@@ -16,13 +17,22 @@ static unsigned own_uses(const struct expr *expr) {
     case OP_SYMBOL:
         if (expr->symbol.kind == SYMBOL_VALUE || expr->symbol.kind == SYMBOL_COUNTED)
             return USES_DATA;
-        return expr->symbol.kind == SYMBOL_INT ? USES_INT : 0;
+        return expr->symbol.kind == SYMBOL_INT ? USES_INT : expr->symbol.kind == SYMBOL_SIZE ? 0 : USES_LAYOUT;
     case OP_LOAD: return USES_LOAD;
     case OP_CHECKED: return expr->value ? USES_CHECK : 0;
     case OP_QUOTIENT:
     case OP_REMAINDER: return USES_DIVISION;
     default: return 0;
     }
+}
+
+static void weigh(struct expr *expr) {
+    enum { LANDMARK_WEIGHT = 48 };
+    int weight = 1;
+    for (int i = 0; i < expr->count && weight < LANDMARK_WEIGHT; i++)
+        weight += expr->operands[i]->weight;
+    expr->landmark = is_sealed_sum(expr) || (weight >= LANDMARK_WEIGHT && expr->type == LX_I64 && is_invariant(expr));
+    expr->weight = (short)(expr->landmark ? 1 : weight < LANDMARK_WEIGHT ? weight : LANDMARK_WEIGHT);
 }
 
 static void **interned_slot(struct pool *pool, const struct expr *model) {
@@ -61,6 +71,7 @@ struct expr *expr_intern(struct pool *pool, struct expr model) {
         expr->uses |= expr->operands[i]->uses;
         expr->variables |= expr->operands[i]->variables;
     }
+    weigh(expr);
     find_interval(expr);
     bool single = expr->low == expr->high && is_bounded((struct interval){expr->low, expr->high});
     if (single && expr->op != OP_CONSTANT && !(own_uses(expr) & USES_CHECK))

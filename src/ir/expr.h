@@ -15,7 +15,10 @@ enum { SMALL_INTS = 16 };
 /* Owns expressions. Start with pool_create. */
 struct pool {
     struct arena *arena;
+    struct arena *scratch; /* for the length of a walk */
     struct table interned;
+    const lx_array *examples; /* see pool_fix_examples */
+    struct table values;
     int count, searches;
     int64_t variables;                   /* the next unused variable number */
     struct expr *small_ints[SMALL_INTS]; /* from -1 up, once made: finding them is much of all simplifying */
@@ -36,7 +39,15 @@ struct symbol {
 };
 
 /* What an expression mentions, anywhere within it. */
-enum { USES_VARIABLE = 1, USES_DATA = 2, USES_INT = 4, USES_LOAD = 8, USES_CHECK = 16, USES_DIVISION = 32 };
+enum {
+    USES_VARIABLE = 1,
+    USES_DATA = 2,
+    USES_INT = 4,
+    USES_LOAD = 8,
+    USES_CHECK = 16,
+    USES_DIVISION = 32,
+    USES_LAYOUT = 64 /* a stride or field */
+};
 
 /*   op          payload                  operands
  *   constant    value (floats: bits)
@@ -51,7 +62,11 @@ struct expr {
     lx_type type;
     int id, count;
     unsigned uses;
-    int searched;       /* the last search of the pool that passed through here */
+    int searched; /* the last search of the pool that passed through here */
+    short weight; /* how many operations it is written with, where a landmark counts as one */
+    /* An i64 that is long, and mentions no variable or load. In a long program each size can be built on the one
+     * before. Work on all of them stays linear by doing a landmark once, and stopping there from then on. */
+    bool landmark;
     uint64_t variables; /* for each variable within, the bit of its number modulo 64 */
     struct pool *pool;
     struct expr **operands;
@@ -129,6 +144,11 @@ static inline bool is_value(const struct expr *expr, int64_t value) {
     return expr->op == OP_CONSTANT && expr->value == value;
 }
 
+/* Whether an expression has one value throughout a call, once the symbols in it are defined. */
+static inline bool is_invariant(const struct expr *expr) {
+    return !(expr->uses & (USES_VARIABLE | USES_LOAD | USES_CHECK));
+}
+
 /* Whether the arguments' descriptors and weak scalars decide the expression, with no array read. */
 static inline bool is_known_on_entry(const struct expr *expr) {
     return !(expr->uses & (USES_VARIABLE | USES_DATA | USES_LOAD));
@@ -136,6 +156,9 @@ static inline bool is_known_on_entry(const struct expr *expr) {
 
 /* The value, for these arguments, of an integer or bool that is known on entry. */
 int64_t expr_evaluate(const struct expr *expr, const lx_array *arguments);
+/* Has the values of landmarks for these arguments remembered, until the next call of this. The arguments must not
+ * change meanwhile, and no other thread may use the pool. */
+void pool_fix_examples(struct pool *pool, const lx_array *examples);
 
 /* Rebuilds expressions in `pool`, simplifying them again. `replace` sees each one before its operands, and returns
  * its replacement or NULL to go on into them. Results are remembered, so one rewriter can serve many roots. */
@@ -148,6 +171,9 @@ struct rewriter {
 
 struct expr *expr_rewrite(struct rewriter *rewriter, struct expr *expr);
 struct exprs exprs_rewrite(struct rewriter *rewriter, struct exprs list);
+/* The same with a rewriter that lasts for this call, and leaves no memory behind. Only `replace` itself may use it. */
+struct exprs exprs_transform(struct pool *pool, struct exprs list,
+                             struct expr *(*replace)(struct rewriter *rewriter, struct expr *expr), void *closure);
 /* An expression like `expr` with other operands, simplified. */
 struct expr *expr_rebuild(struct pool *pool, const struct expr *expr, struct expr **operands);
 /* Replaces `from` by `to` throughout. */
@@ -155,6 +181,7 @@ struct expr *expr_replace(struct expr *expr, struct expr *from, struct expr *to)
 struct exprs exprs_replace(struct exprs list, struct expr *from, struct expr *to);
 /* Calls `visit` once on each distinct part, parents first. Where it returns false, the operands are left out. */
 void expr_visit(struct expr *expr, bool (*visit)(struct expr *part, void *closure), void *closure);
+void exprs_visit(struct pool *pool, struct exprs list, bool (*visit)(struct expr *part, void *closure), void *closure);
 /* The same, but for the parts that are in `seen` from earlier calls. */
 void expr_visit_new(struct table *seen, struct expr *expr, bool (*visit)(struct expr *part, void *closure),
                     void *closure);

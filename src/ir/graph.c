@@ -17,9 +17,15 @@ struct key {
 
 struct graph *graph_create(struct pool *pool, const char *name) {
     struct graph *graph = NEW(pool->arena, struct graph, 1);
-    *graph = (struct graph){.arena = pool->arena, .pool = pool, .interned = {.arena = pool->arena}};
+    struct arena *own = arena_within(pool->arena);
+    *graph = (struct graph){pool->arena, own, pool, .interned = {.arena = own}};
     graph->name = name ? arena_format(pool->arena, "%s", name) : NULL;
     return graph;
+}
+
+struct graph *graph_succeed(const struct graph *old, struct graph *next) {
+    arena_free(old->own);
+    return next;
 }
 
 size_t constant_size(const struct node *constant) {
@@ -50,7 +56,7 @@ static void **slot_of(struct graph *graph, const struct node *model) {
     if (model->kind == NODE_INDEX_PUT || model->kind == NODE_SET_VALUE || model->kind == NODE_RESULT)
         return NULL;
     char room[1024];
-    struct key key = {graph->arena, 0, sizeof room, room};
+    struct key key = {graph->own, 0, sizeof room, room};
     int64_t head[] = {model->kind, model->type, model->op, model->number, model->flags, model->count};
     key_add(&key, head, sizeof head);
     key_add(&key, model->operands, sizeof *model->operands * (size_t)model->count);
@@ -80,7 +86,6 @@ static struct exprs copy_exprs(struct graph *graph, struct exprs list) {
 
 /* The model, pointing only into the graph's arena. */
 static struct node own(struct graph *graph, struct node model) {
-    model.operands = arena_copy(graph->arena, model.operands, sizeof *model.operands * (size_t)model.count);
     model.shape = copy_exprs(graph, model.shape);
     model.map = copy_exprs(graph, model.map);
     model.frame = copy_exprs(graph, model.frame);
@@ -98,17 +103,18 @@ static struct node *append(struct graph *graph, const struct node *model, void *
         fail(LX_UNSUPPORTED,
              "the graph has more than the limit of %d nodes; use whole-array operations in place of long loops",
              MAX_NODES);
-    struct node *node = arena_copy(graph->arena, model, sizeof *model);
+    struct node *node = arena_copy(graph->own, model, sizeof *model);
+    node->operands = arena_copy(graph->own, model->operands, sizeof *model->operands * (size_t)model->count);
     node->id = graph->nodes.count;
     if (!node->file) {
         node->file = graph->file;
         node->line = graph->line;
     }
-    PUSH(graph->arena, graph->nodes, node);
+    PUSH(graph->own, graph->nodes, node);
     if (node->kind == NODE_PARAMETER)
-        PUSH(graph->arena, graph->parameters, node);
+        PUSH(graph->own, graph->parameters, node);
     if (node->kind == NODE_RESULT)
-        PUSH(graph->arena, graph->results, node);
+        PUSH(graph->own, graph->results, node);
     if (slot && !*slot)
         *slot = node;
     return node;
@@ -130,6 +136,7 @@ struct node *graph_append(struct graph *graph, struct node model) {
 
 struct input_walk {
     const struct graph *graph;
+    struct table *seen;
     void (*visit)(struct node *input, void *closure);
     void *closure;
 };
@@ -143,7 +150,7 @@ static bool visit_value(struct expr *part, void *closure) {
 
 static void visit_values(struct expr *expr, void *walk) {
     if (expr->uses & USES_DATA)
-        expr_visit(expr, visit_value, walk);
+        expr_visit_new(((struct input_walk *)walk)->seen, expr, visit_value, walk);
 }
 
 void node_exprs(const struct node *node, void (*visit)(struct expr *expr, void *closure), void *closure) {
@@ -155,9 +162,9 @@ void node_exprs(const struct node *node, void (*visit)(struct expr *expr, void *
         visit(node->expr, closure);
 }
 
-void node_inputs(const struct graph *graph, const struct node *node, void (*visit)(struct node *input, void *closure),
-                 void *closure) {
+void node_inputs(const struct graph *graph, const struct node *node, struct table *seen,
+                 void (*visit)(struct node *input, void *closure), void *closure) {
     for (int operand = 0; operand < node->count; operand++)
         visit(node->operands[operand], closure);
-    node_exprs(node, visit_values, &(struct input_walk){graph, visit, closure});
+    node_exprs(node, visit_values, &(struct input_walk){graph, seen, visit, closure});
 }

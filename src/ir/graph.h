@@ -77,7 +77,7 @@ struct node {
     int line;
 };
 
-enum { MAX_NODES = 300000 };
+enum { MAX_NODES = 300000, MAX_OPERANDS = LX_MAX_RANK + 2 };
 
 struct size_name {
     struct expr *symbol;
@@ -85,7 +85,8 @@ struct size_name {
 };
 
 struct graph {
-    struct arena *arena;
+    struct arena *arena; /* the pool's */
+    struct arena *own;   /* the nodes themselves, and what finds them */
     struct pool *pool;
     const char *name;
     LIST(struct node *) nodes;
@@ -101,10 +102,12 @@ struct graph {
 size_t constant_size(const struct node *constant);
 
 struct graph *graph_create(struct pool *pool, const char *name);
+/* Frees `old`, which has been rebuilt as `next`, without waiting for its pool to be freed. Returns `next`. */
+struct graph *graph_succeed(const struct graph *old, struct graph *next);
 /* Adds a node like `model`, copying what it points to, or returns the equal one that is there already. Stores and
  * results are never shared: each keeps its own place in the program. */
 struct node *graph_add(struct graph *graph, struct node model);
-/* The same without the copying, for a model that points only to what nodes in this pool hold, or to its arena. */
+/* The same without the copying, but for the list of operands. All else must be in the pool's arena. */
 struct node *graph_adopt(struct graph *graph, struct node model);
 /* Adds a node as graph_add does, even if an equal one is there. */
 struct node *graph_append(struct graph *graph, struct node model);
@@ -226,8 +229,9 @@ static inline bool is_node_value(const struct expr *expr) {
 
 /* Calls `visit` on each expression that a node holds. */
 void node_exprs(const struct node *node, void (*visit)(struct expr *expr, void *closure), void *closure);
-/* Calls `visit` on each node that this one needs: its operands, and those whose values its expressions mention. */
-void node_inputs(const struct graph *graph, const struct node *node, void (*visit)(struct node *input, void *closure),
-                 void *closure);
+/* Calls `visit` on each node that this one needs: its operands, and those whose values its expressions mention. The
+ * parts of expressions that are in `seen`, from earlier calls, are left out. */
+void node_inputs(const struct graph *graph, const struct node *node, struct table *seen,
+                 void (*visit)(struct node *input, void *closure), void *closure);
 
 #endif

@@ -32,6 +32,10 @@ struct polynomial {
     const int64_t *coefficients;
 };
 
+/* Whether a sum of sizes is so long that it stays whole, as one term of others. Otherwise the running totals of n sizes
+ * would have n^2 terms. */
+bool is_sealed_sum(const struct expr *expr);
+
 /* These two may point into `*expr`, which must outlive them. */
 struct polynomial as_polynomial(struct expr **expr);
 struct exprs as_factors(struct expr **term);

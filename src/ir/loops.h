@@ -248,8 +248,6 @@ struct expr *store_target(struct store store);
 struct exprs nest_exprs(struct pool *pool, const struct nest *nest);
 struct nest nest_with(struct pool *pool, const struct nest *nest, struct exprs exprs);
 struct nest nest_replace(const struct nest *nest, struct expr *from, struct expr *to);
-/* Calls `visit` once on each distinct part of a list, as expr_visit does. */
-void exprs_visit(struct pool *pool, struct exprs list, bool (*visit)(struct expr *part, void *closure), void *closure);
 bool exprs_contain(struct exprs list, struct expr *part);
 /* The distinct loads in a list, those within addresses included. */
 struct exprs exprs_loads(struct pool *pool, struct exprs list);

@@ -20,7 +20,7 @@ struct expr *expr_at(struct expr *expr, struct exprs coordinates) {
 }
 
 struct exprs map_at(struct pool *pool, struct exprs map, struct exprs coordinates) {
-    struct exprs result = exprs_rewrite(&(struct rewriter){pool, replace_axis, &coordinates, {0}}, map);
+    struct exprs result = exprs_transform(pool, map, replace_axis, &coordinates);
     for (int i = 0; i < result.count; i++)
         result.items[i] = expr_recombine(result.items[i]);
     return result;

@@ -46,12 +46,6 @@ struct nest nest_replace(const struct nest *nest, struct expr *from, struct expr
     return nest_with(from->pool, nest, exprs_replace(nest_exprs(from->pool, nest), from, to));
 }
 
-void exprs_visit(struct pool *pool, struct exprs list, bool (*visit)(struct expr *part, void *closure), void *closure) {
-    struct table seen = {.arena = pool->arena};
-    for (int i = 0; i < list.count; i++)
-        expr_visit_new(&seen, list.items[i], visit, closure);
-}
-
 bool exprs_contain(struct exprs list, struct expr *part) {
     for (int i = 0; i < list.count; i++)
         if (expr_contains(list.items[i], part))

@@ -8,9 +8,19 @@ static int64_t plus_multiple(int64_t a, int64_t b, int64_t factor) {
     return (int64_t)((uint64_t)a + (uint64_t)b * (uint64_t)factor);
 }
 
+bool is_sealed_sum(const struct expr *expr) {
+    enum { SEALED_TERMS = 12 };
+    if (expr->op != OP_SUM || expr->count < SEALED_TERMS || !is_invariant(expr))
+        return false;
+    int plain = 0;
+    for (int i = 0; i < expr->count; i++)
+        plain += expr->operands[i]->op != OP_PRODUCT;
+    return plain >= SEALED_TERMS;
+}
+
 struct polynomial as_polynomial(struct expr **expr) {
     static const int64_t one = 1;
-    if ((*expr)->op == OP_SUM)
+    if ((*expr)->op == OP_SUM && !is_sealed_sum(*expr))
         return (struct polynomial){(*expr)->value, (*expr)->count, (*expr)->operands, (*expr)->coefficients};
     return is_constant(*expr) ? (struct polynomial){.constant = (*expr)->value} : (struct polynomial){0, 1, expr, &one};
 }
@@ -127,5 +137,5 @@ static struct expr *join_polynomial(struct rewriter *rewriter, struct expr *expr
 }
 
 struct expr *expr_unwrapped(struct expr *expr) {
-    return expr_rewrite(&(struct rewriter){expr->pool, join_polynomial, NULL, {0}}, expr);
+    return exprs_transform(expr->pool, (struct exprs){1, &expr}, join_polynomial, NULL).items[0];
 }

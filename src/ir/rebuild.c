@@ -7,15 +7,16 @@ static void count_use(struct node *input, void *uses) {
 }
 
 int *count_uses(const struct graph *graph) {
-    int *uses = NEW(graph->arena, int, graph->nodes.count);
+    int *uses = NEW(graph->own, int, graph->nodes.count);
+    struct table seen = {.arena = graph->own};
     for (int id = graph->nodes.count - 1; id >= 0; id--)
         if (is_live(uses, graph->nodes.items[id]))
-            node_inputs(graph, graph->nodes.items[id], count_use, uses);
+            node_inputs(graph, graph->nodes.items[id], &seen, count_use, uses);
     return uses;
 }
 
 bool *find_argument_versions(const struct graph *graph) {
-    bool *versions = NEW(graph->arena, bool, graph->nodes.count);
+    bool *versions = NEW(graph->own, bool, graph->nodes.count);
     for (int id = graph->nodes.count - 1; id >= 0; id--) {
         const struct node *node = graph->nodes.items[id];
         if (node->kind == NODE_UPDATE || (versions[id] && node->count))
@@ -30,15 +31,24 @@ bool *find_argument_versions(const struct graph *graph) {
     return versions;
 }
 
-/* The node with its expressions rewritten, and its operands taken from `built`. */
-static struct node translate(const struct node *old, struct rewriter *rewriter, struct node *const *built) {
+/* The list itself if nothing in it changes, which saves a long graph much memory. */
+static struct exprs translate_list(struct rewriter *rewriter, struct exprs list) {
+    for (int i = 0; i < list.count; i++)
+        if (expr_rewrite(rewriter, list.items[i]) != list.items[i])
+            return exprs_rewrite(rewriter, list);
+    return list;
+}
+
+/* The node with its expressions rewritten, and its operands taken from `built` and listed in `operands`. */
+static struct node translate(const struct node *old, struct rewriter *rewriter, struct node *const *built,
+                             struct node *operands[MAX_OPERANDS]) {
     struct node model = *old;
-    model.operands = NEW(rewriter->pool->arena, struct node *, old->count);
+    model.operands = operands;
     for (int at = 0; at < old->count; at++)
         model.operands[at] = built[old->operands[at]->id];
-    model.shape = exprs_rewrite(rewriter, old->shape);
-    model.map = exprs_rewrite(rewriter, old->map);
-    model.frame = exprs_rewrite(rewriter, old->frame);
+    model.shape = translate_list(rewriter, old->shape);
+    model.map = translate_list(rewriter, old->map);
+    model.frame = translate_list(rewriter, old->frame);
     model.expr = old->expr ? expr_rewrite(rewriter, old->expr) : NULL;
     return model;
 }
@@ -55,18 +65,18 @@ static struct expr *replace_part(struct rewriter *rewriter, struct expr *expr) {
 struct graph *graph_rebuild(struct rebuild *rebuild) {
     const struct graph *from = rebuild->from;
     struct graph *to = rebuild->to = graph_create(from->pool, from->name);
-    rebuild->built = NEW(from->arena, struct node *, from->nodes.count);
+    rebuild->built = NEW(from->own, struct node *, from->nodes.count);
     rebuild->uses = count_uses(from);
-    rebuild->rewriter = (struct rewriter){from->pool, replace_part, rebuild, {.arena = from->arena}};
+    rebuild->rewriter = (struct rewriter){from->pool, replace_part, rebuild, {.arena = from->own}};
     for (int at = 0; at < from->size_names.count; at++)
-        PUSH(to->arena, to->size_names, from->size_names.items[at]);
+        PUSH(to->own, to->size_names, from->size_names.items[at]);
     for (int id = 0; id < from->nodes.count; id++) {
         const struct node *old = from->nodes.items[id];
         if (!is_live(rebuild->uses, old))
             continue;
         to->file = old->file;
         to->line = old->line;
-        struct node model = translate(old, &rebuild->rewriter, rebuild->built);
+        struct node *operands[MAX_OPERANDS], model = translate(old, &rebuild->rewriter, rebuild->built, operands);
         /* An owner that has become a parameter was a copy of it, and must not come to share the argument's memory. */
         if (old->kind == NODE_RESULT && old->count > 1 && old->operands[1]->kind != NODE_PARAMETER &&
             model.operands[1]->kind == NODE_PARAMETER)
@@ -74,12 +84,6 @@ struct graph *graph_rebuild(struct rebuild *rebuild) {
         rebuild->built[id] = rebuild->rule ? rebuild->rule(rebuild, old, model) : graph_adopt(to, model);
     }
     return to;
-}
-
-static struct expr *replace_nothing(struct rewriter *rewriter, struct expr *expr) {
-    (void)rewriter;
-    (void)expr;
-    return NULL;
 }
 
 /* Many nodes name one file, so each name is copied once. */
@@ -94,10 +98,11 @@ static const char *copy_name(struct table *names, const char *name) {
 
 struct graph *graph_copy(const struct graph *graph, struct pool *pool) {
     struct graph *copy = graph_create(pool, graph->name);
-    struct rewriter rewriter = {pool, replace_nothing, NULL, {.arena = pool->arena}};
+    struct rewriter rewriter = {.pool = pool, .done = {.arena = copy->own}};
     struct table names = {.arena = pool->arena};
     for (int id = 0; id < graph->nodes.count; id++) {
-        struct node model = translate(graph->nodes.items[id], &rewriter, copy->nodes.items);
+        struct node *operands[MAX_OPERANDS],
+            model = translate(graph->nodes.items[id], &rewriter, copy->nodes.items, operands);
         model.file = copy_name(&names, model.file);
         graph_append(copy, model);
     }

@@ -8,7 +8,8 @@
 struct rebuild {
     const struct graph *from;
     /* Gives the node that stands for `old`, or NULL to drop a root. `model` is `old` with its operands and expressions
-     * translated, ready for graph_adopt, which is what happens if there is no rule. */
+     * translated, ready for graph_adopt, which is what happens if there is no rule. A rule may change the operands
+     * in place, but no other list. */
     struct node *(*rule)(struct rebuild *rebuild, const struct node *old, struct node model);
     /* Sees each part of an old expression before its operands, and returns its new form or NULL to go on. */
     struct expr *(*replace)(struct rebuild *rebuild, struct expr *expr);
@@ -23,7 +24,8 @@ struct rebuild {
 /* A graph in the same pool. Nodes that no root needs are left out. */
 struct graph *graph_rebuild(struct rebuild *rebuild);
 
-/* By id, how often each node is an input of a parameter, a root, or a node that those need. */
+/* By id, how often each node is an input of a parameter, a root, or a node that those need. All mentions of its value
+ * count as one. */
 int *count_uses(const struct graph *graph);
 
 static inline bool is_live(const int *uses, const struct node *node) {

@@ -1,8 +1,5 @@
-/* Walks over expressions: rebuilding, searching and evaluating. */
-#include "ir/fold.h"
+/* Walks over expressions: rebuilding and searching. */
 #include "ir/intern.h"
-
-#include <string.h>
 
 /* By halves, since each partial sum is interned. */
 static struct expr *rebuild_terms(struct expr **terms, const int64_t *coefficients, int count) {
@@ -41,14 +38,20 @@ struct expr *expr_rebuild(struct pool *pool, const struct expr *expr, struct exp
 }
 
 struct expr *expr_rewrite(struct rewriter *rewriter, struct expr *expr) {
-    rewriter->done.arena = rewriter->pool->arena;
+    if (!rewriter->done.arena)
+        rewriter->done.arena = rewriter->pool->arena;
     void **slot = table_at(&rewriter->done, expr);
     if (*slot)
         return *slot;
     struct expr *replacement = rewriter->replace ? rewriter->replace(rewriter, expr) : NULL;
     if (replacement)
         return *slot = replacement;
-    struct exprs before = {expr->count, expr->operands}, after = exprs_rewrite(rewriter, before);
+    struct expr *few[3];
+    struct exprs before = {expr->count, expr->operands};
+    struct exprs after =
+        expr->count <= COUNT(few) ? (struct exprs){expr->count, few} : exprs_create(rewriter->pool, expr->count);
+    for (int i = 0; i < after.count; i++)
+        after.items[i] = expr_rewrite(rewriter, before.items[i]);
     if (expr->pool == rewriter->pool && exprs_equal(before, after))
         return *slot = expr;
     return *slot = expr_rebuild(rewriter->pool, expr, after.items);
@@ -61,13 +64,21 @@ struct exprs exprs_rewrite(struct rewriter *rewriter, struct exprs list) {
     return rewritten;
 }
 
+struct exprs exprs_transform(struct pool *pool, struct exprs list,
+                             struct expr *(*replace)(struct rewriter *rewriter, struct expr *expr), void *closure) {
+    struct arena mark = arena_mark(pool->scratch);
+    list = exprs_rewrite(&(struct rewriter){pool, replace, closure, {.arena = pool->scratch}}, list);
+    arena_rewind(pool->scratch, mark);
+    return list;
+}
+
 static struct expr *replace_one(struct rewriter *rewriter, struct expr *expr) {
     struct expr **pair = rewriter->closure;
     return expr == pair[0] ? pair[1] : !may_contain(expr, pair[0]) ? expr : NULL;
 }
 
 struct exprs exprs_replace(struct exprs list, struct expr *from, struct expr *to) {
-    return exprs_rewrite(&(struct rewriter){from->pool, replace_one, (struct expr *[]){from, to}, {0}}, list);
+    return exprs_transform(from->pool, list, replace_one, (struct expr *[]){from, to});
 }
 
 struct expr *expr_replace(struct expr *expr, struct expr *from, struct expr *to) {
@@ -84,11 +95,19 @@ void expr_visit_new(struct table *seen, struct expr *expr, bool (*visit)(struct 
             expr_visit_new(seen, expr->operands[i], visit, closure);
 }
 
+void exprs_visit(struct pool *pool, struct exprs list, bool (*visit)(struct expr *part, void *closure), void *closure) {
+    struct arena mark = arena_mark(pool->scratch);
+    struct table seen = {.arena = pool->scratch};
+    for (int i = 0; i < list.count; i++)
+        expr_visit_new(&seen, list.items[i], visit, closure);
+    arena_rewind(pool->scratch, mark);
+}
+
 void expr_visit(struct expr *expr, bool (*visit)(struct expr *part, void *closure), void *closure) {
     if (expr->count == 0)
         visit(expr, closure);
     else
-        expr_visit_new(&(struct table){.arena = expr->pool->arena}, expr, visit, closure);
+        exprs_visit(expr->pool, (struct exprs){1, &expr}, visit, closure);
 }
 
 static bool search(struct expr *expr, const struct expr *part, int stamp) {
@@ -103,57 +122,4 @@ static bool search(struct expr *expr, const struct expr *part, int stamp) {
 
 bool expr_contains(struct expr *expr, struct expr *part) {
     return search(expr, part, ++expr->pool->searches);
-}
-
-/* Evaluating must not write to the pool, which threads share, so shared parts are remembered on the stack. */
-enum { REMEMBERED = 64 };
-
-struct evaluation {
-    const lx_array *arguments;
-    const struct expr *known[REMEMBERED];
-    int64_t values[REMEMBERED];
-};
-
-static int64_t symbol_value(struct symbol symbol, const lx_array *arguments) {
-    const lx_array *argument = &arguments[symbol.number];
-    int32_t field;
-    switch (symbol.kind) {
-    case SYMBOL_SIZE: return argument->shape[symbol.axis] / symbol.divisor;
-    case SYMBOL_STRIDE: return argument->strides[symbol.axis];
-    case SYMBOL_FIELD: memcpy(&field, (const char *)argument + symbol.axis, sizeof field); return field;
-    case SYMBOL_INT:
-        return argument->data && !is_complex(argument->type) ? element_value(argument->type, argument->data, 0) : 0;
-    default: return 0;
-    }
-}
-
-static int64_t evaluate(struct evaluation *evaluation, const struct expr *expr) {
-    if (expr->count == 0)
-        return is_constant(expr) ? expr->value : symbol_value(expr->symbol, evaluation->arguments);
-    int slot = expr->id % REMEMBERED;
-    if (evaluation->known[slot] == expr)
-        return evaluation->values[slot];
-    int64_t operands[3] = {0}, value = expr->op == OP_PRODUCT ? 1 : expr->value;
-    for (int i = 0; i < expr->count; i++) {
-        int64_t operand = evaluate(evaluation, expr->operands[i]);
-        if (expr->op == OP_SUM)
-            value = (int64_t)((uint64_t)value + (uint64_t)operand * (uint64_t)expr->coefficients[i]);
-        else if (expr->op == OP_PRODUCT)
-            value = (int64_t)((uint64_t)value * (uint64_t)operand);
-        else if (i < 3)
-            operands[i] = operand;
-    }
-    if (expr->op == OP_QUOTIENT || expr->op == OP_REMAINDER)
-        value = (expr->op == OP_QUOTIENT ? floor_divide : floor_modulo)(operands[0], operands[1]);
-    else if (expr->op < OP_CONSTANT && !fold_operation(expr->op, expr->type, expr->operands[0]->type, operands, &value))
-        value = 0;
-    evaluation->known[slot] = expr;
-    return evaluation->values[slot] = value;
-}
-
-int64_t expr_evaluate(const struct expr *expr, const lx_array *arguments) {
-    struct evaluation evaluation;
-    evaluation.arguments = arguments;
-    memset((void *)evaluation.known, 0, sizeof evaluation.known);
-    return evaluate(&evaluation, expr);
 }

@@ -4,7 +4,7 @@
 
 #include "ir/graph.h"
 
-enum { FLAG_BITS = 5, ANY_NUMBER = LX_MAX_RANK + 2 };
+enum { FLAG_BITS = 5 };
 
 struct kind_syntax {
     const char *name;

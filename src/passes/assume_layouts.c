@@ -13,11 +13,25 @@ struct facts {
     struct table bindings;    /* from a symbol to what it equals, which may mention symbols that were bound later */
     struct rewriter resolver; /* applies the bindings, and takes clamps as the examples do */
     struct table seen;
+    struct table resolved; /* from a landmark to the simplest form that it has had, which later facts start from */
     bool cautious;
 };
 
+static struct expr *resolve_landmark(struct facts *facts, struct expr *landmark) {
+    struct expr **simplest = (struct expr **)table_at(&facts->resolved, landmark);
+    if (*simplest && *simplest != landmark)
+        return *simplest = expr_rewrite(&facts->resolver, *simplest);
+    *simplest = decide_condition(&facts->resolver, landmark, facts->examples, NULL);
+    if (*simplest)
+        return *simplest;
+    struct exprs operands = exprs_rewrite(&facts->resolver, (struct exprs){landmark->count, landmark->operands});
+    return *simplest = expr_rebuild(facts->pool, landmark, operands.items);
+}
+
 static struct expr *resolve_part(struct rewriter *resolver, struct expr *expr) {
     struct facts *facts = resolver->closure;
+    if (expr->landmark)
+        return resolve_landmark(facts, expr);
     if (expr->op != OP_SYMBOL)
         return decide_condition(resolver, expr, facts->examples, NULL);
     struct expr *bound = *table_at(&facts->bindings, expr);
@@ -37,17 +51,8 @@ static bool is_size(const struct expr *expr) {
     return expr->op == OP_SYMBOL && expr->symbol.kind == SYMBOL_SIZE;
 }
 
-static bool find_other_symbol(struct expr *part, void *found) {
-    *(bool *)found |= part->op == OP_SYMBOL && !is_size(part);
-    return true;
-}
-
-static bool is_of_sizes(struct expr *expr) {
-    bool other = false;
-    if (expr->uses & ~(unsigned)USES_DIVISION)
-        return false;
-    expr_visit(expr, find_other_symbol, &other);
-    return !other;
+static bool is_of_sizes(const struct expr *expr) {
+    return !(expr->uses & ~(unsigned)USES_DIVISION);
 }
 
 /* The axes of an example that are longer than 1, in the order of memory, innermost first. Returns how many. */
@@ -221,7 +226,8 @@ static struct expr *substitute(struct rebuild *rebuild, struct expr *expr) {
 struct graph *assume_layouts(const struct graph *graph, const lx_array *examples, bool cautious,
                              struct exprs *strides) {
     struct table empty = {.arena = graph->arena};
-    struct facts facts = {graph->pool, examples, empty, {graph->pool, resolve_part, &facts, empty}, empty, cautious};
+    struct facts facts = {graph->pool, examples, empty,   {graph->pool, resolve_part, &facts, empty},
+                          empty,       empty,    cautious};
     for (int number = 0; number < graph->parameters.count; number++)
         assume_tiny_sizes(&facts, graph->parameters.items[number]);
     for (int id = 0; id < graph->nodes.count; id++)

@@ -45,14 +45,14 @@ static struct detour *match(const struct graph *graph, const struct node *write_
     for (; view != detour.base && view->kind == NODE_INDEX_PUT; view = view->operands[0]) {
         if (detours[view->id] || view->id < detour.base->id)
             return NULL;
-        PUSH(graph->arena, detour.stores, view);
+        PUSH(graph->own, detour.stores, view);
     }
     struct exprs axes = map_identity(pool, value->shape), path = axes;
     if (!detour.stores.count || !map_into(graph, value, last, &path) || !map_into(graph, view, detour.base, &path) ||
         !exprs_equal(path, map_at(pool, write_back->map, axes)))
         return NULL;
     map_into(graph, view, detour.base, &detour.map);
-    return arena_copy(graph->arena, &detour, sizeof detour);
+    return arena_copy(graph->own, &detour, sizeof detour);
 }
 
 static bool is_copy_back(const struct node *node) {
@@ -85,7 +85,7 @@ static bool find_detours(const struct graph *graph, bool (*is_wanted)(const stru
 
 static void redirect(struct rebuild *rebuild, struct detour *detour, struct node store) {
     struct graph *graph = rebuild->to;
-    store.operands = arena_copy(graph->arena, store.operands, sizeof *store.operands * (size_t)store.count);
+    store.operands = arena_copy(graph->own, store.operands, sizeof *store.operands * (size_t)store.count);
     store.operands[0] = detour->version ? detour->version : rebuild->built[detour->base->id];
     store.shape = store.operands[0]->shape;
     store.map = map_at(graph->pool, exprs_rewrite(&rebuild->rewriter, detour->map), store.map);
@@ -111,17 +111,19 @@ static struct node *elide(struct rebuild *rebuild, const struct node *old, struc
 }
 
 struct graph *elide_write_backs(const struct graph *graph) {
-    struct detour **detours = NEW(graph->arena, struct detour *, graph->nodes.count);
+    struct detour **detours = NEW(graph->own, struct detour *, graph->nodes.count);
     find_detours(graph, is_set_value, detours);
     return graph_rebuild(&(struct rebuild){graph, .rule = elide, .closure = detours});
 }
 
-struct graph *elide_copy_backs(const struct graph *graph) {
+struct graph *elide_copy_backs(const struct graph *given) {
+    struct graph *graph = graph_rebuild(&(struct rebuild){.from = given});
     for (int round = 0; round < MOST_NESTING; round++) {
-        struct detour **detours = NEW(graph->arena, struct detour *, graph->nodes.count);
+        struct detour **detours = NEW(graph->own, struct detour *, graph->nodes.count);
         if (!find_detours(graph, is_copy_back, detours))
             break;
-        graph = simplify_views(graph_rebuild(&(struct rebuild){graph, .rule = elide, .closure = detours}));
+        graph = graph_succeed(graph, graph_rebuild(&(struct rebuild){graph, .rule = elide, .closure = detours}));
+        graph = graph_succeed(graph, simplify_views(graph));
     }
-    return graph_rebuild(&(struct rebuild){.from = graph});
+    return graph;
 }

@@ -96,8 +96,8 @@ static void explain_temporary(const struct speculation *speculation, const struc
 }
 
 void program_explain(const struct program *program, const lx_array *examples, struct text *text) {
-    struct speculation speculation = {
-        &(struct plan){.kind = VERSION_SPECIAL, .examples = examples}, program->graph, {0}, NULL};
+    const struct plan plan = {.kind = VERSION_SPECIAL, .examples = examples};
+    const struct speculation *speculation = speculation_create(&plan, program->graph);
     int kernels = 0, temporaries = 0, sorts = 0;
     for (int i = 0; i < program->kernels.count; i++)
         kernels += !program->kernels.items[i]->nest.exact;
@@ -108,13 +108,13 @@ void program_explain(const struct program *program, const lx_array *examples, st
     text_print(text, "kernels: %d\n", kernels);
     for (int i = 0; i < program->kernels.count; i++)
         if (!program->kernels.items[i]->nest.exact)
-            explain_kernel(&speculation, program->kernels.items[i], text);
+            explain_kernel(speculation, program->kernels.items[i], text);
     if (sorts)
         text_print(text, "sorts: %d\n", sorts);
     text_print(text, "temporaries: %d\n", temporaries);
     for (int i = 0; i < program->buffers.count; i++)
         if (is_temporary(program->buffers.items[i]))
-            explain_temporary(&speculation, program->buffers.items[i], text);
+            explain_temporary(speculation, program->buffers.items[i], text);
     text_print(text, "index checks: %d\n", program->notes.count);
     for (int i = 0; i < program->notes.count; i++)
         text_print(text, "  %s\n", program->notes.items[i]);

@@ -142,6 +142,7 @@ static struct node *limit(struct rebuild *rebuild, const struct node *old, struc
     const struct reach *reaches = rebuild->closure, *reach = &reaches[old->id];
     struct pool *pool = rebuild->to->pool;
     if (old->kind == NODE_VIEW && reaches[old->operands[0]->id].from_end) {
+        model.map = exprs_slice(pool, model.map, 0, model.map.count);
         struct expr **coordinate = &model.map.items[model.map.count - 1];
         *coordinate = mirrored(*coordinate, length_of(rebuild->built[old->operands[0]->operands[0]->id]));
     }

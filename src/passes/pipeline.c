@@ -46,14 +46,15 @@ void trace_graph(const struct plan *plan, const char *pass, const struct graph *
     graph_print(plan->trace, graph);
 }
 
-struct graph *optimize(struct graph *graph, const struct plan *plan) {
+struct graph *optimize(struct graph *given, const struct plan *plan) {
+    struct graph *graph = given;
     graph_verify(graph);
     for (const struct pass *pass = graph_passes; pass < graph_passes + COUNT(graph_passes); pass++) {
         if (pass->occasion & WHEN_OPTIMIZING && plan->skip_passes)
             continue;
         if (pass->occasion & WITHOUT_OVERLAP && plan->kind == VERSION_OVERLAPPING)
             continue;
-        graph = pass->run(graph);
+        graph = graph == given ? pass->run(graph) : graph_succeed(graph, pass->run(graph));
         trace_graph(plan, pass->name, graph);
     }
     return graph;

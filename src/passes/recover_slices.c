@@ -83,8 +83,7 @@ static struct node *recover_store(struct graph *graph, struct node put) {
         exprs_join(pool, put_index_shape(pool, &put), exprs_slice(pool, put.frame, count, put.frame.count));
     struct exprs map = map_of_indices(graph, &put, count, put.frame, frame);
     if (map.count && reaches_each_once(map_identity(pool, frame), map)) {
-        put.operands = arena_copy(graph->arena, (struct node *[]){put.operands[0], put.operands[count + 1]},
-                                  2 * sizeof *put.operands);
+        put.operands[1] = put.operands[count + 1];
         put.count = 2;
         put.flags = 0;
         put.map = map_at(pool, put.map, map);

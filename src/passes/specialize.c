@@ -34,15 +34,15 @@ struct graph *specialize(struct graph *optimized, const struct plan *plan, struc
             /* Sizes that do not fit together teach nothing. The guard keeps good calls from this slow version. */
             graph_guard(graph, expr_not(failing->expr));
         } else {
-            graph = assume_layouts(graph, plan->examples, plan->cautious, *strides);
+            graph = graph_succeed(graph, assume_layouts(graph, plan->examples, plan->cautious, *strides));
             trace_graph(plan, "assume-layouts", graph);
-            graph = decide_conditions(graph, plan->examples);
+            graph = graph_succeed(graph, decide_conditions(graph, plan->examples));
             trace_graph(plan, "decide-conditions", graph);
-            graph = limit_sorts_at_either_end(graph, plan->examples);
+            graph = graph_succeed(graph, limit_sorts_at_either_end(graph, plan->examples));
             trace_graph(plan, "limit-sorts-at-either-end", graph);
         }
     }
-    graph = optimize(graph, plan);
+    graph = graph_succeed(graph, optimize(graph, plan));
     raise_refusals(graph);
     return graph;
 }

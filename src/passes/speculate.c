@@ -75,7 +75,7 @@ static struct expr *guess(struct rewriter *rewriter, struct expr *expr) {
 
 int64_t estimate(const struct speculation *speculation, struct expr *expr) {
     if (!is_known_on_entry(expr) || speculation->plan->kind != VERSION_SPECIAL)
-        expr = expr_rewrite(&(struct rewriter){expr->pool, guess, (void *)speculation, {0}}, expr);
+        expr = expr_rewrite(speculation->guesser, expr);
     int64_t value = expr_evaluate(expr, speculation->plan->examples);
     return value > MAX_ELEMENTS ? MAX_ELEMENTS : value < -MAX_ELEMENTS ? -MAX_ELEMENTS : value;
 }
@@ -93,5 +93,14 @@ static struct expr *fill_mask(struct rewriter *rewriter, struct expr *expr) {
 }
 
 struct expr *with_full_masks(const struct speculation *speculation, struct expr *size) {
-    return expr_rewrite(&(struct rewriter){size->pool, fill_mask, (void *)speculation, {0}}, size);
+    return expr_rewrite(speculation->filler, size);
+}
+
+struct speculation *speculation_create(const struct plan *plan, const struct graph *graph) {
+    struct speculation *speculation = NEW(graph->arena, struct speculation, 1);
+    struct rewriter *rewriters = NEW(graph->arena, struct rewriter, 2);
+    rewriters[0] = (struct rewriter){graph->pool, guess, speculation, {0}};
+    rewriters[1] = (struct rewriter){graph->pool, fill_mask, speculation, {0}};
+    *speculation = (struct speculation){plan, graph, {0}, NULL, &rewriters[0], &rewriters[1]};
+    return speculation;
 }

@@ -9,7 +9,10 @@ struct speculation {
     const struct graph *graph;
     struct exprs guards; /* all that has been assumed */
     struct program *program;
+    struct rewriter *guesser, *filler; /* kept, since one size is often built on another */
 };
+
+struct speculation *speculation_create(const struct plan *plan, const struct graph *graph);
 
 /* Whether a condition may be taken to hold. A special version assumes what its examples bear out, under a guard. */
 bool speculate(struct speculation *speculation, struct expr *condition);

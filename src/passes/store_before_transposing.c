@@ -38,7 +38,6 @@ static struct node *redirect(struct rebuild *rebuild, const struct node *old, st
     if (old->kind != NODE_INDEX_PUT || !rearranged[old->id] || !is_transposition(graph, model.operands[0]))
         return graph_adopt(graph, model);
     const struct node *view = model.operands[0];
-    model.operands = arena_copy(graph->arena, model.operands, sizeof *model.operands * (size_t)model.count);
     model.operands[0] = view->operands[0];
     model.shape = view->operands[0]->shape;
     model.map = map_at(graph->pool, view_map(graph, view), model.map);
@@ -46,5 +45,7 @@ static struct node *redirect(struct rebuild *rebuild, const struct node *old, st
 }
 
 struct graph *store_before_transposing(const struct graph *graph) {
-    return simplify_views(graph_rebuild(&(struct rebuild){graph, .rule = redirect, .closure = find_rearranged(graph)}));
+    const struct graph *stored =
+        graph_rebuild(&(struct rebuild){graph, .rule = redirect, .closure = find_rearranged(graph)});
+    return graph_succeed(stored, simplify_views(stored));
 }

@@ -19,17 +19,30 @@ static void add_user(struct node *input, void *closure) {
         PUSH(use->lowering->arena, state->users, use->user);
 }
 
+static struct node *name_node(struct lowering *lowering, struct expr *symbol) {
+    struct node *node = lowering->graph->nodes.items[symbol->symbol.number];
+    state_of(lowering, node)->symbol = symbol;
+    if (node->kind == NODE_COUNT)
+        state_of(lowering, node->operands[0])->count = node;
+    return node;
+}
+
+static bool name_eager_value(struct expr *part, void *lowering) {
+    if (is_node_value(part))
+        state_of(lowering, name_node(lowering, part))->eager = true;
+    return part->uses & USES_DATA;
+}
+
 static bool name_value(struct expr *part, void *closure) {
     const struct use *use = closure;
-    if (part->op == OP_SYMBOL && part->uses & USES_DATA) {
-        struct node *node = use->lowering->graph->nodes.items[part->symbol.number];
-        state_of(use->lowering, node)->symbol = part;
-        /* Other values are read at their place in the graph. A count waits, since a masked loop may not need it. */
-        if (node->kind == NODE_COUNT) {
-            add_user(node, closure);
-            state_of(use->lowering, node->operands[0])->count = node;
-        }
+    if (part->landmark) {
+        expr_visit_new(&use->lowering->seen, part, name_eager_value, use->lowering);
+        return false;
     }
+    /* Other values are read at their place in the graph. A count waits, since a masked loop may not need it. */
+    struct node *node = is_node_value(part) ? name_node(use->lowering, part) : NULL;
+    if (node && node->kind == NODE_COUNT)
+        add_user(node, closure);
     return part->uses & USES_DATA;
 }
 

@@ -67,6 +67,8 @@ static void lower_node(struct lowering *lowering, struct node *node) {
     }
     if (state->symbol && node->kind != NODE_COUNT)
         define_symbol(lowering, node);
+    else if (state->eager)
+        count_mask(lowering, node->operands[0]);
 }
 
 static void bind_parameters(struct lowering *lowering, const struct exprs *strides) {
@@ -99,12 +101,14 @@ static void schedule_launches(struct lowering *lowering, struct block block) {
 
 struct program *lower(struct graph *optimized, const struct plan *plan) {
     struct exprs *strides;
+    pool_fix_examples(optimized->pool, plan->examples);
     struct graph *graph = specialize(optimized, plan, &strides);
     struct arena *arena = graph->arena;
     struct program *program = NEW(arena, struct program, 1);
     *program = (struct program){graph, graph->pool, .body = {0}};
-    struct speculation speculation = {plan, graph, {0}, program};
-    struct lowering lowering = {&speculation,
+    struct speculation *speculation = speculation_create(plan, graph);
+    speculation->program = program;
+    struct lowering lowering = {speculation,
                                 graph,
                                 graph->pool,
                                 arena,
@@ -112,7 +116,8 @@ struct program *lower(struct graph *optimized, const struct plan *plan) {
                                 &program->body,
                                 .states = NEW(arena, struct state, graph->nodes.count),
                                 .reached = {.arena = arena},
-                                .groups = {.arena = arena}};
+                                .groups = {.arena = arena},
+                                .seen = {.arena = arena}};
     plan_fusion(&lowering);
     bind_parameters(&lowering, strides);
     for (int id = 0; id < graph->nodes.count; id++)
@@ -123,7 +128,7 @@ struct program *lower(struct graph *optimized, const struct plan *plan) {
         join_siblings(program);
     release_buffers(&lowering);
     if (plan->device == LX_CUDA)
-        schedule_for_gpu(&speculation, program);
+        schedule_for_gpu(speculation, program);
     else
         schedule_launches(&lowering, program->body);
     struct block work = program->body;
@@ -133,5 +138,6 @@ struct program *lower(struct graph *optimized, const struct plan *plan) {
         text_print(plan->trace, "# after lower\n");
         program_print(program, plan->trace);
     }
+    pool_fix_examples(optimized->pool, NULL);
     return program;
 }

@@ -10,6 +10,7 @@ struct state {
     LIST(struct node *) users;
     const char *stored;       /* why it is computed into memory at its place in the graph; NULL if it is lazy */
     struct expr *symbol;      /* for its value, if an expression mentions that */
+    bool eager;               /* a landmark mentions it, so even a count is defined at its place in the graph */
     int parameter;            /* the parameter that it is a version of, or -1 */
     int walked;               /* the last walk over nodes that passed it */
     struct buffer *buffer;    /* where it lies now, or NULL */
@@ -40,6 +41,7 @@ struct lowering {
     LIST(struct check) pending;
     struct table reached; /* each index and size that a check has been reached for */
     struct table groups;  /* the buffers that results share */
+    struct table seen;    /* the parts of landmarks that fusion has been through */
     int walks, results, assignments;
 };
 

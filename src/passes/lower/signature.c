@@ -75,24 +75,37 @@ static void check_writable(struct lowering *lowering, struct block *block, const
 }
 
 /* All that this version has assumed. */
-static struct expr *assumptions(struct lowering *lowering) {
+static struct exprs assumptions(struct lowering *lowering) {
     struct pool *pool = lowering->pool;
-    struct expr *all = expr_bool(pool, true);
+    struct exprs all = {0};
     for (int number = 0; number < lowering->graph->parameters.count; number++) {
         const struct buffer *buffer = lowering->program->buffers.items[number];
         for (int axis = 0; axis < buffer->shape.count; axis++) {
-            all = expr_and(all, expr_equal(actual(pool, SYMBOL_SIZE, number, axis), buffer->shape.items[axis]));
+            PUSH(pool->arena, all, expr_equal(actual(pool, SYMBOL_SIZE, number, axis), buffer->shape.items[axis]));
             if (!is_value(buffer->shape.items[axis], 1))
-                all = expr_and(all, expr_equal(actual(pool, SYMBOL_STRIDE, number, axis), buffer->strides.items[axis]));
+                PUSH(pool->arena, all,
+                     expr_equal(actual(pool, SYMBOL_STRIDE, number, axis), buffer->strides.items[axis]));
         }
     }
     struct table seen = {.arena = pool->arena};
     for (int i = 0; i < lowering->speculation->guards.count; i++) {
         struct expr *guard = lowering->speculation->guards.items[i];
-        all = *table_at(&seen, guard) ? all : expr_and(all, guard);
+        if (!*table_at(&seen, guard))
+            PUSH(pool->arena, all, guard);
         *table_at(&seen, guard) = guard;
     }
     return all;
+}
+
+static void check_assumptions(struct lowering *lowering, struct block *block) {
+    enum { AT_ONCE = 32 }; /* LLVM takes quadratic time over one long test */
+    struct exprs assumed = assumptions(lowering);
+    for (int begin = 0; begin < assumed.count; begin += AT_ONCE) {
+        struct expr *all = expr_bool(lowering->pool, true);
+        for (int i = begin; i < assumed.count && i < begin + AT_ONCE; i++)
+            all = expr_and(all, assumed.items[i]);
+        require(lowering, block, all, LX_MISMATCH, NULL, NULL, NULL);
+    }
 }
 
 /* NULL unless it is contiguous. */
@@ -129,7 +142,7 @@ struct block check_arguments(struct lowering *lowering, const struct graph *gene
     block_add(lowering->pool, &block, (struct statement){STATEMENT_VALIDATE, .values = ranks});
     for (int number = 0; number < count; number++)
         check_sizes(lowering, &block, general->parameters.items[number]);
-    require(lowering, &block, assumptions(lowering), LX_MISMATCH, NULL, NULL, NULL);
+    check_assumptions(lowering, &block);
     bool writes = false;
     for (int number = 0; number < count; number++) {
         struct node *parameter = lowering->graph->parameters.items[number];
