@@ -1,56 +1,10 @@
 #include "api/context.h"
 
+#include "api/gate.h"
 #include "codegen/codegen.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define FORK_GATE PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP
-
-static pthread_rwlock_t fork_gate = FORK_GATE;
-static atomic_bool is_warm;
-
-static void close_gate(void) {
-    pthread_rwlock_wrlock(&fork_gate);
-}
-
-static void open_gate(void) {
-    pthread_rwlock_unlock(&fork_gate);
-}
-
-static void replace_gate(void) {
-    fork_gate = (pthread_rwlock_t)FORK_GATE;
-}
-
-static void watch_forks(void) {
-    pthread_atfork(close_gate, open_gate, replace_gate);
-}
-
-void enter_compiler(pthread_mutex_t *lock) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_forks);
-    (is_warm ? pthread_rwlock_rdlock : pthread_rwlock_wrlock)(&fork_gate);
-    if (lock)
-        pthread_mutex_lock(lock);
-}
-
-void leave_compiler(pthread_mutex_t *lock) {
-    if (lock)
-        pthread_mutex_unlock(lock);
-    open_gate();
-}
-
-void note_compiler_warm(void) {
-    is_warm = true;
-}
-
-lx_status attempt_compiling(pthread_mutex_t *lock, void (*work)(void *closure), void *closure) {
-    enter_compiler(lock);
-    lx_status status = attempt(work, closure);
-    leave_compiler(lock);
-    return status;
-}
 
 const char *lx_version(void) {
     return LAZIX_VERSION;
@@ -95,10 +49,9 @@ lx_context *lx_context_create(void) {
         return NULL;
     }
     pthread_mutex_init(&context->lock, NULL);
-    const char *cpu = getenv("LAZIX_CPU"), *passes = getenv("LAZIX_PASSES");
+    const char *cpu = getenv("LAZIX_CPU"), *passes = getenv("LAZIX_PASSES"), *atomics = getenv("LAZIX_ATOMICS");
     strncpy(context->options.cpu, cpu && strcmp(cpu, "native") != 0 ? cpu : "", CPU_NAME_SIZE - 1); /* checked on use */
     set_option(&context->options, "passes", passes ? passes : "on");
-    const char *atomics = getenv("LAZIX_ATOMICS");
     set_option(&context->options, "atomics", atomics ? atomics : "off");
     return context;
 }
@@ -114,9 +67,7 @@ void lx_context_destroy(lx_context *context) {
 
 lx_status lx_context_set(lx_context *context, const char *option, const char *value) {
     enter_compiler(&context->lock);
-    struct options options = context->options;
-    lx_status status = set_option(&options, option, value);
-    context->options = options;
+    lx_status status = set_option(&context->options, option, value);
     leave_compiler(&context->lock);
     return status;
 }

@@ -1,4 +1,4 @@
-/* What a context holds, and the lock that all compiling is done under. */
+/* What a context holds. */
 #ifndef LAZIX_API_CONTEXT_H
 #define LAZIX_API_CONTEXT_H
 
@@ -27,16 +27,6 @@ struct lx_context {
     struct remembered remembered[REMEMBERED_FUNCTIONS];
     uint64_t uses;
 };
-
-/* Takes `lock` unless it is NULL, and holds off fork(), so that no child starts with a lock taken or LLVM half way
- * through something. These do not nest. */
-void enter_compiler(pthread_mutex_t *lock);
-void leave_compiler(pthread_mutex_t *lock);
-/* Until code has been generated and loaded once, one thread enters at a time. LLVM makes its globals on first use, and
- * a host that runs under ThreadSanitizer would be told of races there. */
-void note_compiler_warm(void);
-/* attempt(), between the two. */
-lx_status attempt_compiling(pthread_mutex_t *lock, void (*work)(void *closure), void *closure);
 
 struct options context_options(lx_context *context);
 

@@ -1,5 +1,6 @@
 /* Runs the stages up to the one asked for, and prints it. */
 #include "api/arguments.h"
+#include "api/gate.h"
 #include "api/typical.h"
 #include "ir/print.h"
 #include "runtime/call.h"

@@ -1,5 +1,6 @@
 /* Computes one lazy value, reusing the code of an equal graph. */
 #include "api/function.h"
+#include "api/gate.h"
 #include "frontend/builder.h"
 
 struct evaluation {

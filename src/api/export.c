@@ -1,5 +1,6 @@
 #include "export/export.h"
 
+#include "api/gate.h"
 #include "api/typical.h"
 
 struct export {

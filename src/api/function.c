@@ -1,6 +1,7 @@
 #include "api/function.h"
 
 #include "api/arguments.h"
+#include "api/gate.h"
 #include "frontend/builder.h"
 #include "runtime/cuda.h"
 #include "runtime/settings.h"

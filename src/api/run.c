@@ -1,6 +1,7 @@
 /* Finds the version that serves a call, and compiles one if there is none. */
 #include "api/arguments.h"
 #include "api/cache.h"
+#include "api/gate.h"
 #include "runtime/call.h"
 #include "runtime/layout.h"
 #include "runtime/library.h"

@@ -140,7 +140,7 @@ static void perform(int count, char **words, const char *const given[128]) {
     if (!(job.context = lx_context_create()))
         quit(EXIT_ERROR, "out of memory");
     set_option(&job, "cpu", job.architecture ? NULL : job.cpu);
-    set_option(&job, "device", given['d'] && strcmp(given['d'], "cpu") != 0 ? given['d'] : NULL);
+    set_option(&job, "device", given['d']);
     struct bytes source = input_read(job.file);
     quit_unless_ok(job.context, lx_parse(job.context, source.data, source.length, job.file, &job.module));
     command->perform(&job);

@@ -1,5 +1,6 @@
 #include "cli/files.h"
 
+#include "base/file.h"
 #include "cli/errors.h"
 
 #include <errno.h>
@@ -72,13 +73,8 @@ struct bytes input_read(const char *path) {
 }
 
 void folder_create(const char *path) {
-    char *part = format_or_quit("%s/", path);
-    for (char *slash = part; (slash = strchr(slash + 1, '/')); *slash = '/') {
-        *slash = 0;
-        if (mkdir(part, 0777) != 0 && errno != EEXIST)
-            quit_for("create the folder", part);
-    }
-    free(part);
+    if ((errno = make_folders(path, 0777)))
+        quit_for("create the folder", path);
 }
 
 void output_check(const char *path) {
@@ -112,31 +108,22 @@ static void discard_outputs_at_the_end(void) {
     atexit(discard_outputs);
 }
 
-static void write_all(int descriptor, struct bytes part, const char *path) {
-    for (size_t done = 0; done < part.length;) {
-        ssize_t count = write(descriptor, part.data + done, part.length - done);
-        if (count < 0)
-            quit_for("write", path);
-        done += (size_t)count;
-    }
-}
-
 void output_write(const char *path, int count, const struct bytes *parts) {
     output_check(path);
     if (!outputs)
         discard_outputs_at_the_end();
-    char *temporary = format_or_quit("%s.XXXXXX", path);
+    char *temporary = allocate_or_quit(PATH_MAX, 1);
+    if ((errno = temporary_name(temporary, path)))
+        quit_for("write", path);
     struct output *output = allocate_or_quit(1, sizeof *output);
     *output = (struct output){outputs, path, temporary};
     outputs = output;
-    mode_t mask = umask(0);
-    umask(mask);
-    int descriptor = mkostemp(temporary, O_CLOEXEC);
+    int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor < 0)
         quit_for("write", path);
-    fchmod(descriptor, 0666 & ~mask); /* not every file system has modes */
     for (int i = 0; i < count; i++)
-        write_all(descriptor, parts[i], path);
+        if ((errno = write_all(descriptor, parts[i].data, parts[i].length)))
+            quit_for("write", path);
     if (close(descriptor) != 0)
         quit_for("write", path);
 }

@@ -12,15 +12,13 @@ struct assembly {
 
 static void assemble(struct machine *machine, void *closure) {
     const struct assembly *assembly = closure;
+    reserve_room(machine, ROOM_PER_BYTE * strlen(assembly->module));
     LLVMMemoryBufferRef text =
         LLVMCreateMemoryBufferWithMemoryRangeCopy(assembly->module, strlen(assembly->module), "lazix");
     LLVMModuleRef parsed;
     char *message;
-    if (LLVMParseIRInContext(machine->context, text, &parsed, &message)) {
-        report(LX_INTERNAL_ERROR, "LLVM: %s", message);
-        LLVMDisposeMessage(message);
-        fail(LX_INTERNAL_ERROR, "%s", thread_message());
-    }
+    if (LLVMParseIRInContext(machine->context, text, &parsed, &message))
+        fail_with(message, LLVMDisposeMessage);
     LLVMSetTarget(parsed, LLVMGetTarget(machine->module));
     LLVMSetDataLayout(parsed, LLVMGetDataLayoutStr(machine->module));
     machine->module = parsed;

@@ -200,6 +200,7 @@ LLVMValueRef constant_global(const struct module *module, LLVMValueRef contents,
 }
 
 LLVMValueRef constant_bytes(struct emitter *emitter, const void *bytes, size_t length, unsigned alignment) {
+    require_room(length);
     return constant_global(emitter->module, LLVMConstStringInContext2(emitter->context, bytes, length, true),
                            alignment);
 }

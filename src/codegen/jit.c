@@ -1,5 +1,4 @@
 /* Loading objects into the process. Each has a JIT of its own, since only that frees all of its memory. */
-#include "base/room.h"
 #include "codegen/target.h"
 
 #include <gnu/lib-names.h>
@@ -18,11 +17,12 @@ static LLVMErrorRef link_object(LLVMOrcLLJITRef jit, const char *object, size_t 
 }
 
 struct loaded_code *load_code(const char *object, size_t length, entry_function **entry) {
-    require_memory(LLVM_ROOM + 2 * length);
+    require_room(2 * length);
     /* Linking needs none of the processor's features, and finding them would be a third of its time. */
     LLVMTargetMachineRef plain = create_target_machine((struct target){0}, "", "");
     LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
-    LLVMOrcLLJITBuilderSetJITTargetMachineBuilder(builder, LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine(plain));
+    LLVMOrcLLJITBuilderSetJITTargetMachineBuilder(builder,
+                                                  LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine(plain));
     LLVMOrcLLJITRef jit;
     LLVMOrcExecutorAddress address = 0;
     check_llvm(LLVMOrcCreateLLJIT(&jit, builder));

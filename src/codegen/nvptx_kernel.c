@@ -35,6 +35,7 @@ static LLVMValueRef add_global(struct emitter *emitter, const struct buffer *buf
     size_t bytes = (size_t)exprs_product(emitter->pool, buffer->shape)->value * (size_t)types[buffer->type].size;
     bool shared = buffer->kind == BUFFER_SHARED;
     LLVMTypeRef type = LLVMArrayType2(integer_bits(emitter, 8, 1), bytes);
+    require_room(bytes);
     LLVMValueRef global = LLVMAddGlobalInAddressSpace(emitter->module->machine->module, type, name,
                                                       shared ? SHARED_MEMORY : GLOBAL_MEMORY);
     LLVMSetInitializer(global, shared ? LLVMGetUndef(type)

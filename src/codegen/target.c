@@ -6,7 +6,10 @@
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
+
+enum { LLVM_ROOM = 16 << 20, ROOM_PER_INSTRUCTION = 2 << 10, CHARS_PER_BYTE = 4, VALUES_PER_CHECK = 2048 };
 
 enum {
     AVX2 = CAN_STREAM | CAN_CONVERT_HALF,
@@ -150,7 +153,7 @@ void target_describe(struct target target, struct text *text) {
                is_host(target) ? host.features : "");
 }
 
-static _Noreturn void fail_with(char *message, void (*dispose)(char *)) {
+void fail_with(char *message, void (*dispose)(char *)) {
     report(LX_INTERNAL_ERROR, "LLVM: %s", message);
     dispose(message);
     fail(LX_INTERNAL_ERROR, "%s", thread_message());
@@ -161,6 +164,24 @@ void check_llvm(LLVMErrorRef error) {
         fail_with(LLVMGetErrorMessage(error), LLVMDisposeErrorMessage);
 }
 
+/* The room that all the open machines count on. Each would otherwise find the same room free. */
+static atomic_size_t reserved;
+
+void reserve_room(struct machine *machine, size_t bytes) {
+    reserved += LLVM_ROOM + bytes - machine->room;
+    machine->room = LLVM_ROOM + bytes;
+    require_memory(reserved);
+}
+
+void require_room(size_t bytes) {
+    require_memory(reserved + LLVM_ROOM + bytes);
+}
+
+void count_value(struct machine *machine) {
+    if (++machine->values % VALUES_PER_CHECK == 0)
+        reserve_room(machine, 0);
+}
+
 struct job {
     struct machine machine;
     void (*work)(struct machine *machine, void *closure);
@@ -169,6 +190,7 @@ struct job {
 
 static void run_job(void *closure) {
     struct job *job = closure;
+    reserve_room(&job->machine, 0);
     job->work(&job->machine, job->closure);
 }
 
@@ -183,7 +205,7 @@ LLVMTargetMachineRef create_target_machine(struct target target, const char *cpu
 }
 
 void with_machine(struct target target, void (*work)(struct machine *machine, void *closure), void *closure) {
-    require_memory(LLVM_ROOM);
+    require_room(0);
     struct job job = {{.processor = processor_of(target)}, work, closure};
     struct machine *machine = &job.machine;
     machine->llvm = create_target_machine(target, machine->processor.name, is_host(target) ? host.features : "");
@@ -199,6 +221,7 @@ void with_machine(struct target target, void (*work)(struct machine *machine, vo
     LLVMDisposeBuilder(machine->builder);
     LLVMContextDispose(machine->context); /* and its modules */
     LLVMDisposeTargetMachine(machine->llvm);
+    reserved -= machine->room;
     if (status)
         fail(status, "%s", thread_message());
 }
@@ -227,12 +250,17 @@ size_t count_instructions(LLVMValueRef function) {
     return count;
 }
 
-void machine_output(struct machine *machine, const char *passes, enum code_form form, struct text *code) {
-    size_t instructions = 0;
-    for (LLVMValueRef function = LLVMGetFirstFunction(machine->module); function;
-         function = LLVMGetNextFunction(function))
+static size_t room_for_output(LLVMModuleRef module, enum code_form form) {
+    size_t instructions = 0, bytes = 0;
+    for (LLVMValueRef function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function))
         instructions += count_instructions(function);
-    require_memory(LLVM_ROOM + instructions * ROOM_PER_INSTRUCTION);
+    for (LLVMValueRef global = LLVMGetFirstGlobal(module); global; global = LLVMGetNextGlobal(global))
+        bytes += LLVMABISizeOfType(LLVMGetModuleDataLayout(module), LLVMGlobalGetValueType(global));
+    return instructions * ROOM_PER_INSTRUCTION + bytes * ROOM_PER_BYTE * (form == CODE_OBJECT ? 1 : CHARS_PER_BYTE);
+}
+
+void machine_output(struct machine *machine, const char *passes, enum code_form form, struct text *code) {
+    reserve_room(machine, room_for_output(machine->module, form));
     char *message = NULL;
     if (LLVMVerifyModule(machine->module, LLVMReturnStatusAction, &message))
         fail_with(message, LLVMDisposeMessage);

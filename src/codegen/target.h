@@ -29,10 +29,16 @@ struct machine {
     LLVMContextRef context;
     LLVMModuleRef module; /* starts empty, with the target's triple and layout */
     LLVMBuilderRef builder;
+    size_t room, values; /* that it has reserved, and that it has built */
 };
 
-/* LLVM ends the process when an allocation fails, so it is given no job unless there is this much memory to spare. */
-enum { LLVM_ROOM = 16 << 20, ROOM_PER_INSTRUCTION = 1 << 10 };
+/* LLVM ends the process when an allocation fails, so it is given no job unless there is memory to spare: a fixed
+ * amount, and `bytes` more. A machine holds on to its claim until it makes another or is disposed of. */
+void reserve_room(struct machine *machine, size_t bytes);
+void require_room(size_t bytes);
+/* Call for each value that is built. Now and then it checks that there is room for more. */
+void count_value(struct machine *machine);
+enum { ROOM_PER_BYTE = 8 }; /* of data, which LLVM copies from one growing buffer to the next */
 
 struct processor processor_of(struct target target);
 LLVMTargetMachineRef create_target_machine(struct target target, const char *cpu, const char *features);
@@ -41,6 +47,8 @@ void with_machine(struct target target, void (*work)(struct machine *machine, vo
 /* Runs a pipeline of passes, in LLVM's notation, and appends the module's code. Objects are position-independent. */
 void machine_output(struct machine *machine, const char *passes, enum code_form form, struct text *code);
 size_t count_instructions(LLVMValueRef function);
+/* Fails with one of LLVM's messages, and disposes of it. */
+_Noreturn void fail_with(char *message, void (*dispose)(char *));
 /* Fails with an error's message, unless it is NULL. */
 void check_llvm(LLVMErrorRef error);
 

@@ -184,6 +184,7 @@ static struct value compute(struct emitter *emitter, struct expr *expr, int lane
 }
 
 struct value emit_from_operands(struct emitter *emitter, struct expr *expr, int lanes) {
+    count_value(emitter->module->machine);
     switch (expr->op) {
     case OP_CONSTANT: return emit_constant(emitter, expr);
     case OP_SYMBOL: return emitter->symbol(emitter, expr);

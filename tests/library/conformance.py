@@ -27,7 +27,7 @@ NAMES = {"bfloat16": "bf16", "float8_e4m3fn": "f8e4m3fn", "float8_e5m2": "f8e5m2
 
 def annotation(name, value):
     if not isinstance(value, np.ndarray | np.generic):
-        return type(value).__name__
+        return "u64" if type(value) is int and value >= 2**63 else type(value).__name__
     element = NAMES.get(value.dtype.name, f"{value.dtype.kind}{8 * value.itemsize}")
     return f"{element}[{', '.join(f'{name.upper()}_{axis}' for axis in range(value.ndim)) or '()'}]"
 

@@ -4,6 +4,7 @@ import itertools
 import platform
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -103,6 +104,19 @@ def test_the_archive_needs_no_tools(built, lazix_cli, tmp_path):
     assert "libother.so was not written" in warning
     assert sorted(path.name for path in tmp_path.iterdir()) == ["libother.a", "other.h"]
     assert (tmp_path / "libother.a").read_bytes() == (built / "libother.a").read_bytes()
+
+
+@pytest.mark.parametrize(("ending", "status"), [("exit 1", 1), ("kill -INT $PPID $$", -signal.SIGINT)])
+def test_a_link_that_fails_or_is_interrupted_leaves_the_old_files(lazix_cli, tmp_path, ending, status):
+    (tmp_path / "other.lx").write_text(OTHER)
+    lazix_cli("compile", "other.lx", "-o", "out", "--cpu", "native")
+    before = {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()}
+    (tmp_path / "other.lx").write_text(OTHER.replace("put", "negate"))
+    (tmp_path / "linker").write_text(f'#!/bin/sh\necho half > "$3"\n{ending}\n')
+    (tmp_path / "linker").chmod(0o755)
+    options = {"env": {"LAZIX_LINKER": "./linker"}, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    lazix_cli("compile", "other.lx", "-o", "out", "--cpu", "native", status=status, **options)
+    assert {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()} == before
 
 
 @pytest.mark.parametrize(("option", "value"), [("--cpu", "abacus"), ("--arch", "vax")])

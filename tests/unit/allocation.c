@@ -3,6 +3,8 @@
 #include "unit.h"
 
 #include <errno.h>
+#include <ftw.h>
+#include <stdio.h>
 #include <sys/mman.h>
 
 static long countdown;
@@ -93,9 +95,40 @@ static lx_status evaluate(void) {
     return status;
 }
 
-static lx_status (*const jobs[])(void) = {run, explain, export_and_import, evaluate};
+static char folder[] = "/tmp/lazix-XXXXXX";
+
+/* An allocation that fails while the cache is trimmed is no error, and this one is never full enough to be. */
+static lx_status run_from_the_cache(void) {
+    setenv("LAZIX_CACHE", folder, true);
+    setenv("LAZIX_CACHE_MB", "2000000000", true);
+    lx_status status = run();
+    return status ? status : run();
+}
+
+static lx_status write_and_open_a_library(void) {
+    lx_function *function;
+    lx_library *library = NULL;
+    char path[sizeof folder + sizeof "/libf.so"];
+    stpcpy(stpcpy(path, folder), "/libf.so");
+    lx_library_options options = {.directory = folder, .stem = "f", .cpu = "native"};
+    lx_status status = try_compile("def f(x: i32[3]):\n    return -x\n", &function);
+    status = status ? status : lx_write_library(context, 1, &function, &options);
+    status = status ? status : lx_library_open(context, path, &library);
+    lx_library_close(library);
+    lx_function_destroy(function);
+    return status;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
+static lx_status (*const jobs[])(void) = {
+    run, explain, export_and_import, evaluate, run_from_the_cache, write_and_open_a_library};
 
 TESTS(each_allocation_may_fail, COUNT(jobs)) {
+    REQUIRE(mkdtemp(folder));
     for (long turn = 1;; turn++) {
         countdown = turn;
         lx_status status = jobs[_i]();
@@ -106,4 +139,5 @@ TESTS(each_allocation_may_fail, COUNT(jobs)) {
         REQUIRE(status == LX_MEMORY_ERROR && *lx_message(context));
     }
     countdown = 0;
+    REQUIRE(!nftw(folder, remove_entry, 2, FTW_DEPTH | FTW_PHYS));
 }

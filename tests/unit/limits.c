@@ -48,9 +48,7 @@ TEST(a_graph_past_the_limit_is_refused) {
 }
 
 #ifndef LAZIX_SANITIZED
-static lx_status run_with_spare_memory(size_t megabytes) {
-    size_t cap = mapped_bytes() + (megabytes << 20);
-    REQUIRE(!setrlimit(RLIMIT_AS, &(struct rlimit){cap, cap}));
+static lx_status run_many_statements(void) {
     lx_function *function;
     lx_array x = ARRAY(((int64_t[]){1, 0}), LX_I64, 2), result = {0};
     lx_status status =
@@ -58,13 +56,27 @@ static lx_status run_with_spare_memory(size_t megabytes) {
     return status ? status : lx_run(context, function, &x, &result, NULL);
 }
 
-TEST(compiling_under_a_memory_cap_gives_a_status) {
-    for (size_t megabytes = 0;; megabytes += 2) {
+static lx_status run_large_constant(void) {
+    static int32_t table[2 << 20];
+    lx_array constant = ARRAY(table, LX_I32, COUNT(table)), i = ARRAY(((int64_t[]){1, 0}), LX_I64, 2), result = {0};
+    lx_graph *graph = lx_graph_create(context, "look_up");
+    table[1] = 1;
+    return lx_eval(context, graph,
+                   lx_index(graph, lx_constant(graph, &constant), lx_parameter_like(graph, "i", NULL, &i)), &result);
+}
+
+static lx_status (*const hungry_jobs[])(void) = {run_many_statements, run_large_constant};
+
+TESTS(compiling_under_a_memory_cap_gives_a_status, COUNT(hungry_jobs)) {
+    for (size_t megabytes = 0;; megabytes += 2 + megabytes / 16) {
         pid_t child = fork();
-        if (!child)
-            _exit(run_with_spare_memory(megabytes));
+        if (!child) {
+            size_t cap = mapped_bytes() + (megabytes << 20);
+            REQUIRE(!setrlimit(RLIMIT_AS, &(struct rlimit){cap, cap}));
+            _exit(hungry_jobs[_i]());
+        }
         int status;
-        REQUIRE(megabytes < 100 && waitpid(child, &status, 0) == child && WIFEXITED(status));
+        REQUIRE(megabytes < 200 && waitpid(child, &status, 0) == child && WIFEXITED(status));
         if (WEXITSTATUS(status) == LX_OK)
             break;
         REQUIRE(WEXITSTATUS(status) == LX_MEMORY_ERROR);

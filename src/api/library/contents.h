@@ -61,6 +61,9 @@ const char *c_identifier(struct table *taken, const char *name);
 void header_print(const struct contents *contents, struct text *text);
 /* The members as an archive with an index. */
 struct member make_archive(const struct contents *contents);
+/* Writes the archive, the header and the shared library. Returns false as link_shared does, with the first two written.
+ */
+bool write_files(const struct contents *contents, const char *linker);
 /* Links an archive into a shared library. Returns false, with the thread's message set, if `linker` is not there. */
 bool link_shared(struct arena *arena, const char *linker, const char *archive, const char *path, const char *name);
 

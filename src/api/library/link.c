@@ -1,10 +1,9 @@
 /* Runs the system's linker, through the compiler driver that knows where libc is. */
 #include "api/library/contents.h"
-#include "base/file.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <spawn.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -17,11 +16,18 @@ static int run(const char *const *command, int *status, char *output, size_t siz
         return errno;
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
+    posix_spawnattr_t attributes;
+    sigset_t none;
+    sigemptyset(&none);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
     pid_t child;
     int error = posix_spawn_file_actions_adddup2(&actions, log, STDOUT_FILENO);
     error = error ? error : posix_spawn_file_actions_adddup2(&actions, log, STDERR_FILENO);
-    error = error ? error : posix_spawnp(&child, command[0], &actions, NULL, (char *const *)command, environ);
+    error = error ? error : posix_spawnp(&child, command[0], &actions, &attributes, (char *const *)command, environ);
     posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
     while (!error && waitpid(child, status, 0) < 0 && errno == EINTR)
         ;
     ssize_t length = pread(log, output, size - 1, 0);
@@ -31,12 +37,12 @@ static int run(const char *const *command, int *status, char *output, size_t siz
 }
 
 bool link_shared(struct arena *arena, const char *linker, const char *archive, const char *path, const char *name) {
-    char temporary[PATH_MAX], output[MESSAGE_SIZE / 2] = "";
+    char output[MESSAGE_SIZE / 2] = "";
     /* Worker threads run the library's code for as long as the process lives, so it must never be unloaded. */
     const char *command[] = {linker,
                              "-shared",
                              "-o",
-                             temporary,
+                             path,
                              "-Wl,-z,nodelete,-z,noexecstack,-z,defs,--as-needed,--whole-archive",
                              archive,
                              "-Wl,--no-whole-archive",
@@ -45,16 +51,10 @@ bool link_shared(struct arena *arena, const char *linker, const char *archive, c
                              "-lm",
                              "-pthread",
                              NULL};
-    int status = 0, error = temporary_name(temporary, path);
-    error = error ? error : run(command, &status, output, sizeof output);
-    if (error == ENOENT) {
-        unlink(path); /* an older one would not match the new header */
+    int status = 0, error = run(command, &status, output, sizeof output);
+    if (error == ENOENT)
         report(LX_IO_ERROR, "%s was not written, since linking it needs '%s', which is not installed", name, linker);
-        return false;
-    }
-    if (!error && !status && !rename(temporary, path))
-        return true;
-    const char *reason = status ? output : strerror(error ? error : errno);
-    unlink(temporary);
-    fail(LX_IO_ERROR, "cannot link %s with '%s': %s", path, linker, reason);
+    else if (error || status)
+        fail(LX_IO_ERROR, "cannot link %s with '%s': %s", name, linker, error ? strerror(error) : output);
+    return !error;
 }

@@ -1,12 +1,10 @@
-/* Puts a library together, and writes its three files. */
+/* Puts a library together. */
+#include "api/gate.h"
 #include "api/library/contents.h"
 #include "base/embedded.h"
-#include "base/file.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-enum { FILE_MODE = 0666, FOLDER_MODE = 0777 };
 
 #ifdef __aarch64__
 #define OWN_ARCHITECTURE "aarch64"
@@ -80,37 +78,12 @@ static void add_runtime(struct contents *contents, const struct embedded *runtim
     PUSH(contents->arena, contents->members, member);
 }
 
-static void write_output(const char *path, const char *bytes, size_t length) {
-    int error = write_whole_file(path, bytes, length, FILE_MODE);
-    if (error)
-        fail(LX_IO_ERROR, "cannot write %s: %s", path, strerror(error));
-}
-
-static void write_files(const struct contents *contents, const struct architecture *architecture) {
-    const lx_library_options *options = contents->options;
-    struct arena *arena = contents->arena;
-    struct text header = {.arena = arena};
-    header_print(contents, &header);
-    struct member archive = make_archive(contents);
-    /* The linker would take a name that starts with - or @ for something else. */
-    const char *folder = arena_format(arena, "%s%s", *options->directory == '/' ? "" : "./", options->directory);
-    int error = make_folders(folder, FOLDER_MODE);
-    if (error)
-        fail(LX_IO_ERROR, "cannot make the folder %s: %s", options->directory, strerror(error));
-    const char *archive_path = arena_format(arena, "%s/lib%s.a", folder, options->stem);
-    write_output(archive_path, archive.bytes, archive.length);
-    write_output(arena_format(arena, "%s/%s.h", folder, options->stem), header.chars, header.length);
-
-    const char *linker = secure_getenv("LAZIX_LINKER"), *name = arena_format(arena, "lib%s.so", options->stem);
-    if (!linker || !*linker)
-        linker = strcmp(architecture->name, OWN_ARCHITECTURE) != 0
-                     ? arena_format(arena, "%s-linux-gnu-gcc", architecture->name)
-                     : "cc";
-    bool linked = link_shared(arena, linker, archive_path, arena_format(arena, "%s/%s", folder, name), name);
-    if (options->linked)
-        *options->linked = linked;
-    else if (!linked)
-        fail(LX_IO_ERROR, "%s", thread_message());
+static const char *linker_for(const struct architecture *architecture, struct arena *arena) {
+    const char *chosen = secure_getenv("LAZIX_LINKER");
+    if (chosen && *chosen)
+        return chosen;
+    return !strcmp(architecture->name, OWN_ARCHITECTURE) ? "cc"
+                                                         : arena_format(arena, "%s-linux-gnu-gcc", architecture->name);
 }
 
 static void write_library(void *closure) {
@@ -132,7 +105,11 @@ static void write_library(void *closure) {
     compile_versions(&contents);
     compile_glue(&contents);
     add_runtime(&contents, architecture->runtime);
-    write_files(&contents, architecture);
+    bool linked = write_files(&contents, linker_for(architecture, contents.arena));
+    if (options->linked)
+        *options->linked = linked;
+    else if (!linked)
+        fail(LX_IO_ERROR, "%s", thread_message());
 }
 
 lx_status lx_write_library(lx_context *context, int count, lx_function *const *functions,
