@@ -4,7 +4,7 @@
 #include "runtime/layout.h"
 
 enum { TYPICAL_ELEMENT_BITS = 22, LEAST_SIZE_BITS = 7, MOST_ELEMENT_BITS = 36, TYPICAL_INT = 64, SIZE_STEP = 64 };
-enum { ALIGNED_BITS = 10 };
+enum { ALIGNED_BITS = 10, GAP = 9 };
 enum { LONE_SIZE_BITS = 18 }; /* past every size at which a small call gets code of its own */
 enum { MOST_CONDITIONS = 1000, MOST_REPAIRS = 32, MOST_VALUES = 32, LARGEST_MULTIPLE = 1 << 16 };
 
@@ -202,11 +202,19 @@ static lx_array *describe_parameters(const lx_function *function, const struct g
     return typical;
 }
 
+static void space_out(lx_array *array) {
+    for (int axis = array->rank - 2; axis >= 0; axis--)
+        array->strides[axis] = (int64_t)((uint64_t)array->strides[axis + 1] * (uint64_t)(array->shape[axis + 1] + GAP));
+}
+
 const lx_array *sized_examples(const lx_function *function, const struct sizing *sizing, struct arena *arena) {
     const struct graph *graph = function_graph(function, arena);
     lx_array *sized = describe_parameters(function, graph);
     choose_free_sizes(function, graph, sizing, sized);
-    return fit_to_checks(graph, sized) && !check_examples(function, sized) ? sized : NULL;
+    bool fits = fit_to_checks(graph, sized);
+    for (int i = 0; sizing->is_spaced && i < graph->parameters.count; i++)
+        space_out(&sized[i]);
+    return fits && !check_examples(function, sized) ? sized : NULL;
 }
 
 const lx_array *typical_examples(const lx_function *function, struct arena *arena) {

@@ -1,4 +1,4 @@
-/* Made-up arguments, for a function that has met none. They are large and contiguous. */
+/* Made-up arguments, for a function that has met none. They are large, and as a rule contiguous. */
 #ifndef LAZIX_API_TYPICAL_H
 #define LAZIX_API_TYPICAL_H
 
@@ -19,6 +19,7 @@ struct sizing {
     struct identities short_sizes;
     int64_t short_length;
     bool is_odd, is_aligned; /* the long sizes are odd; or multiples of 1024, whose rows compete for the cache */
+    bool is_spaced;          /* only the last axis is contiguous, as in a part of a larger array */
 };
 
 /* NULL if the function's guards or checks rule them out. */

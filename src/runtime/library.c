@@ -48,6 +48,9 @@ static inline lx_status run_versions(const struct library_function *function, st
             *note = (struct note){call, i};
         return status == LX_MISMATCH ? LX_VALUE_ERROR : status;
     }
+    if (function->versions[function->version_count - 1].level > level)
+        return invocation_fail(invocation, LX_UNSUPPORTED,
+                               "the library was compiled for a processor with wider vectors than this one's", NULL);
     if (invocation->device != function->signature.device)
         return invocation_fail(invocation, LX_VALUE_ERROR,
                                "an argument is on a GPU, but the library was compiled for the CPU", NULL);

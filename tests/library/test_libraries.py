@@ -93,6 +93,18 @@ def test_cpu_narrows_the_choice(lazix_cli, tmp_path):
     assert [widest(), widest("--cpu", "x86-64-v3"), widest("--cpu", "x86-64")] == ["z", "y", "x"]
 
 
+@on_x86
+def test_a_processor_that_is_too_old_gets_a_message(lazix_cli, tmp_path):
+    (tmp_path / "other.lx").write_text(OTHER)
+    lazix_cli("compile", "other.lx", "-o", ".", "--cpu", "x86-64-v3")
+    (tmp_path / "old.c").write_text(
+        '#include "other.h"\n#include <stdio.h>\n'
+        "int main(void) { lx_array x = {0}, y = {0}; return !other_put(&x, &y, 0) || puts(other_message()) < 0; }"
+    )
+    output(tmp_path, "cc", "old.c", "libother.a", "-lm", "-o", "old")
+    assert "wider vectors" in output(tmp_path, "qemu-x86_64", "-cpu", "qemu64", "old")
+
+
 def test_aarch64_runs_under_qemu(lazix_command, tmp_path):
     compile_both(lazix_command, tmp_path, "--arch", "aarch64")
     assert output(tmp_path, "qemu-aarch64", link_host(tmp_path, "aarch64-linux-gnu-gcc", "-static")) == ""
@@ -148,6 +160,8 @@ def test_rows_of_every_length_give_what_the_jit_gives(lazix_cli, tmp_path):
             sums, turned = library(table, ids)
             assert np.array_equal(sums, jitted(table, ids)[0])
             assert np.array_equal(turned, table.T)
+        assert np.array_equal(library(table[:, 1:], ids[:, ::-1])[1], table[:, 1:].T)
+        assert np.array_equal(library(table[:, 1:], ids)[0], jitted(table[:, 1:], ids)[0])
         np.testing.assert_allclose(sums, table[ids].sum(1), rtol=1e-4)
 
 

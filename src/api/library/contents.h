@@ -29,12 +29,13 @@ struct exported {
 struct contents {
     struct arena *arena;
     const lx_library_options *options;
-    const char *prefix;   /* the stem as a C identifier */
-    struct target target; /* for code that every processor of the library must run */
-    bool dispatches;      /* whether there is code for each processor_level */
+    const char *prefix; /* the stem as a C identifier */
+    struct target target;
+    struct target baseline;                       /* for the code that finds whether the processor will do */
+    enum processor_level least_level, best_level; /* there is code for each; the target's, if they are the same */
     LIST(struct exported) functions;
     LIST(struct member) members;
-    size_t code_bytes; /* of all the versions */
+    ptrdiff_t room; /* the bytes left for code that the library could do without */
 };
 
 /* The functions that every library has besides the user's: PREFIX_NAME passes on to the runtime's lazix_abi1_NAME. */

@@ -140,7 +140,7 @@ void compile_glue(struct contents *contents) {
                "%s@.functions = private constant [%d x %%function] [%s]\n"
                "@" LIBRARY_SYMBOL " = weak constant {i64, ptr, i64, ptr} {i64 %d, %s, i64 %d, ptr @.functions}\n",
                glue.constants.chars, count, tables.chars, ABI_VERSION, notes, count);
-    assemble_object(glue.text.chars, contents->target, &object);
+    assemble_object(glue.text.chars, contents->baseline, &object);
     glue.member.bytes = object.chars;
     glue.member.length = object.length;
     PUSH(contents->arena, contents->members, glue.member);

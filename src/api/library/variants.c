@@ -24,6 +24,7 @@ struct variants list_variants(const lx_function *function, struct arena *arena) 
     struct variants variants = {0};
     struct identities inner = find_rows(function, LX_MAX_RANK, arena), innermost = find_rows(function, 1, arena);
     PUSH(arena, variants, (struct variant){{.is_odd = true}, .place = PLACE_ODD});
+    PUSH(arena, variants, (struct variant){{.is_spaced = true}, .place = PLACE_SPACED});
     if (inner.count)
         PUSH(arena, variants, (struct variant){{.is_aligned = true}, .place = PLACE_ALIGNED});
     for (int kind = 0; kind < COUNT(lengths); kind++) {

@@ -13,6 +13,7 @@ enum place {
     PLACE_TYPICAL,
     PLACE_ODD,
     PLACE_SMALL,
+    PLACE_SPACED,
     PLACE_GENERAL,
     PLACE_OVERLAPPING,
 };

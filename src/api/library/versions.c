@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { MOST_CHOICES = 6, ROOM_FOR_VARIANTS = 240 << 10 /* with the runtime, a library stays under 500 kB */ };
+enum { MOST_CHOICES = 6 };
 
 static const char *const x86_levels[] = {
     [LEVEL_BASELINE] = "x86-64", [LEVEL_AVX2] = "x86-64-v3", [LEVEL_AVX512] = "x86-64-v4"};
@@ -69,9 +69,10 @@ static struct graph *without_folders(struct graph *graph) {
 }
 
 static struct target target_of(const struct compiler *compiler) {
-    struct target target = compiler->contents->target;
-    target.cpu = compiler->contents->dispatches ? x86_levels[compiler->level] : target.cpu;
-    return target;
+    const struct contents *contents = compiler->contents;
+    if (contents->least_level == contents->best_level)
+        return contents->target;
+    return (struct target){contents->target.triple, x86_levels[compiler->level]};
 }
 
 static const struct program *lower_version(struct compiler *compiler, const struct variant *guarded) {
@@ -133,10 +134,12 @@ static void compile_version(void *closure) {
     const char *symbol = arena_format(contents->arena, "%s.%d", exported->symbol, exported->versions.count);
     struct text object = {.arena = &compiler->scratch};
     generate_object(program, target_of(compiler), symbol, &object);
+    contents->room -= (ptrdiff_t)object.length;
+    if (variant && contents->room < 0)
+        return;
     struct member member = {.bytes = arena_copy(contents->arena, object.chars, object.length), .length = object.length};
     PUSH(contents->arena, member.symbols, symbol);
     PUSH(contents->arena, contents->members, member);
-    contents->code_bytes += object.length;
     insert_version(contents->arena, exported,
                    (struct compiled_version){symbol, compiler->level, compiler->order.place});
 }
@@ -153,34 +156,38 @@ static void add_versions(struct compiler *compiler, struct order order) {
     }
 }
 
+/* Where there are several levels, the baseline gets only what it needs: few processors that are still in use take it.
+ */
+static bool is_tuned(const struct contents *contents, enum processor_level level) {
+    return level > contents->least_level || level == contents->best_level;
+}
+
 static void add_necessary(struct contents *contents, struct exported *exported) {
     const lx_function *function = exported->function;
     const lx_array *typical = typical_examples(function, contents->arena);
     struct compiler compiler = {.contents = contents, .exported = exported};
-    for (int level = contents->dispatches ? LEVEL_AVX512 : LEVEL_BASELINE; level >= LEVEL_BASELINE; level--) {
+    for (int level = contents->best_level; level >= (int)contents->least_level; level--) {
         compiler.level = (enum processor_level)level;
         if (function->examples)
             add_versions(&compiler,
                          (struct order){VERSION_SPECIAL, REACH_NEAR, function->examples, .place = PLACE_EXAMPLES});
-        add_versions(&compiler, (struct order){VERSION_SPECIAL, REACH_LARGER, typical, .place = PLACE_TYPICAL});
+        if (is_tuned(contents, compiler.level))
+            add_versions(&compiler, (struct order){VERSION_SPECIAL, REACH_LARGER, typical, .place = PLACE_TYPICAL});
         add_versions(&compiler, (struct order){VERSION_SPECIAL, REACH_ANY, typical, .place = PLACE_SMALL});
-        add_versions(&compiler, (struct order){VERSION_GENERAL, REACH_ANY, typical, .place = PLACE_GENERAL});
+        if (level != LEVEL_AVX512 || level == (int)contents->least_level) /* odd strides leave wide vectors idle */
+            add_versions(&compiler, (struct order){VERSION_GENERAL, REACH_ANY, typical, .place = PLACE_GENERAL});
     }
     if (strchr(function->signature.written, 'w'))
         add_versions(&compiler, (struct order){VERSION_OVERLAPPING, REACH_ANY, typical, .place = PLACE_OVERLAPPING});
 }
 
-/* Few processors that are still in use take the baseline's code, so it has no variants. */
 static void add_variant(struct contents *contents, struct exported *exported, const struct variant *variant) {
     const lx_array *examples = sized_examples(exported->function, &variant->sizing, contents->arena);
     struct order order = {VERSION_SPECIAL, variant->longest ? REACH_NEAR : REACH_LARGER, examples, variant->place,
                           variant};
-    struct compiler compiler = {contents, exported, .level = contents->dispatches ? LEVEL_AVX2 : LEVEL_BASELINE};
-    if (examples)
-        add_versions(&compiler, order);
-    compiler.level = LEVEL_AVX512;
-    if (examples && contents->dispatches)
-        add_versions(&compiler, order);
+    for (enum processor_level level = contents->least_level; examples && level <= contents->best_level; level++)
+        if (is_tuned(contents, level))
+            add_versions(&(struct compiler){contents, exported, .level = level}, order);
 }
 
 void compile_versions(struct contents *contents) {
@@ -193,6 +200,6 @@ void compile_versions(struct contents *contents) {
     }
     for (int round = 0; round < most && contents->options->device == LX_CPU; round++)
         for (int i = 0; i < contents->functions.count; i++)
-            if (round < variants[i].count && contents->code_bytes < ROOM_FOR_VARIANTS)
+            if (round < variants[i].count && contents->room > 0)
                 add_variant(contents, &contents->functions.items[i], &variants[i].items[round]);
 }

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { SMALL_LIBRARY = 460 * 1000 }; /* with its tables and index, under 500 kB */
+
 #ifdef __aarch64__
 #define OWN_ARCHITECTURE "aarch64"
 #else
@@ -47,10 +49,14 @@ static void choose_target(struct contents *contents, const struct architecture *
         fail(LX_VALUE_ERROR, "the processor 'native' is not an %s", architecture->name);
     if ((unsigned)contents->options->device > LX_CUDA)
         fail(LX_VALUE_ERROR, "unknown device %d", contents->options->device);
-    contents->dispatches = !cpu && contents->options->device == LX_CPU && architecture->has_levels;
-    if (!native)
-        contents->target = (struct target){arena_format(contents->arena, "%s-unknown-linux-gnu", architecture->name),
-                                           cpu ? cpu : architecture->baseline};
+    const char *triple = arena_format(contents->arena, "%s-unknown-linux-gnu", architecture->name);
+    contents->baseline = (struct target){triple, architecture->baseline};
+    contents->target = native ? (struct target){0} : cpu ? (struct target){triple, cpu} : contents->baseline;
+    if (!architecture->has_levels)
+        return;
+    int width = target_vector_bytes(contents->target);
+    contents->least_level = width == 64 ? LEVEL_AVX512 : width == 32 ? LEVEL_AVX2 : LEVEL_BASELINE;
+    contents->best_level = !cpu && contents->options->device == LX_CPU ? LEVEL_AVX512 : contents->least_level;
 }
 
 static void add_functions(struct contents *contents, const struct writing *writing) {
@@ -102,6 +108,7 @@ static void write_library(void *closure) {
     contents.prefix = arena_format(contents.arena, "%.*s", (int)strlen(start) - 1, start);
     choose_target(&contents, architecture);
     add_functions(&contents, writing);
+    contents.room = SMALL_LIBRARY - (ptrdiff_t)architecture->runtime->length;
     compile_versions(&contents);
     compile_glue(&contents);
     add_runtime(&contents, architecture->runtime);
