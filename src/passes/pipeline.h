@@ -14,6 +14,7 @@ enum version_kind {
 /* Which sizes the schedule of a special version must serve: those near the examples', all larger ones too, or any. */
 enum reach { REACH_NEAR, REACH_LARGER, REACH_ANY };
 
+/* The disk cache is keyed on all of this: see shortcut_key. */
 struct plan {
     enum version_kind kind;
     /* Arguments that meet the graph's guards; only descriptors and weak scalars are read. They settle each choice (is
