@@ -65,6 +65,9 @@ void lx_graph_destroy(lx_graph *graph);
 lx_status lx_graph_status(lx_graph *graph);
 /* Clears the builder error, as `except` does. What was built before it stays valid. */
 void lx_graph_recover(lx_graph *graph);
+/* For a caller that has an `except`. From now on, a fault that the examples' sizes and numbers decide is a builder
+ * error, and the graph is restricted to arguments that agree on it. */
+void lx_graph_expect_errors(lx_graph *graph);
 /* Names the source of what is built next, for messages. `text` is the source of the subscript or call, or NULL. */
 void lx_locate(lx_graph *graph, const char *file, int line, const char *text);
 

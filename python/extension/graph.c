@@ -158,6 +158,11 @@ static PyObject *assignments(struct graph_object *Py_UNUSED(self), PyObject *han
     return read_handle(handle, &value) ? PyLong_FromLong(lx_value_assignments(value)) : NULL;
 }
 
+static PyObject *expect_errors(struct graph_object *self, PyObject *Py_UNUSED(nothing)) {
+    lx_graph_expect_errors(self->graph);
+    Py_RETURN_NONE;
+}
+
 static PyObject *locate(struct graph_object *self, PyObject *arguments) {
     const char *file, *text;
     int line;
@@ -225,6 +230,7 @@ bool add_graph(PyObject *module) {
         {"concrete", (PyCFunction)concrete, METH_O, NULL},
         {"shares", (PyCFunction)shares, METH_VARARGS, NULL},
         {"assignments", (PyCFunction)assignments, METH_O, NULL},
+        {"expect_errors", (PyCFunction)expect_errors, METH_NOARGS, NULL},
         {"locate", (PyCFunction)locate, METH_VARARGS, NULL},
         {"add_result", (PyCFunction)add_result, METH_O, NULL},
         {"evaluate", (PyCFunction)evaluate, METH_O, NULL},

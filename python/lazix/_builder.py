@@ -2,6 +2,7 @@
 
 import enum
 import os
+from collections import deque
 from collections.abc import Callable
 from typing import Any
 
@@ -58,7 +59,7 @@ class Builder:
         kind = type(value)
         if kind is slice:
             return self.graph.group(_core.LX_KIND_SLICE, tuple(map(self.lower, (value.start, value.stop, value.step))))
-        if issubclass(kind, tuple | list | range):
+        if issubclass(kind, tuple | list | range | deque):
             group = _core.LX_KIND_TUPLE if issubclass(kind, tuple) else _core.LX_KIND_LIST
             return self.graph.group(group, tuple(map(self.lower, value)))
         return self.lower_leaf(value)

@@ -24,7 +24,7 @@ from ._purity import PURE_MODULES, is_pure_numpy, is_pure_python, state_read_by
 from ._ragged import Ragged
 from ._records import fields_of
 from ._substitutes import ABSENT, DType, Proxy, Word
-from ._trace import IMMUTABLE, Trace
+from ._trace import IMMUTABLE, Substitutes, Trace
 from ._traced import Traced
 from ._vocabulary import name_of
 
@@ -58,7 +58,7 @@ class Globals(dict[str, Any]):
         return [name for name in names if self.get(name, ABSENT) is not self.read.get(name, ABSENT)]
 
 
-class Capture:
+class Capture(Substitutes):
     """The substitutes of one trace.
 
     `numbers` lasts from trace to trace. A captured number is a constant until it is seen to change."""
@@ -66,8 +66,7 @@ class Capture:
     def __init__(self, trace: Trace, numbers: dict[tuple[Any, ...], Any]) -> None:
         self.trace = trace
         self.classes = Classes(self)
-        trace.substitute_dtype = self._substitute_dtype
-        trace.clone_from_numpy = self._clone_from_numpy
+        trace.substitutes = self
         self._numbers = numbers
         self._roots: dict[int, Pattern] = {}
         self._globals: dict[int, Globals] = {}
@@ -110,7 +109,7 @@ class Capture:
             if not fixed and pattern.is_checked and self._varies(value, pattern):
                 return self.trace.parameter(value, pattern, name)
             pattern.expect(_core.TEST_EQUALITY, value)
-            return self._substitute_dtype(value)
+            return self.for_numpy(value)
         if (container := self._container(value, pattern, name, self.adopt)) is not None:
             return container
         if type(value) is np.ndarray and not pattern.is_checked:
@@ -126,11 +125,12 @@ class Capture:
         is_fixed = is_pure_python(kind) or is_pure_numpy(kind)
         return self.adopt(kind, Pattern() if is_fixed else self.root(kind), kind.__name__)
 
-    @staticmethod
-    def is_reading_attribute(frame: FrameType) -> bool:
-        """Whether this is a clone's frame, at a `.name`."""
-        operation = dis.opname[frame.f_code.co_code[frame.f_lasti]]
-        return type(frame.f_globals) is Globals and operation in ("LOAD_ATTR", "LOAD_METHOD")
+    def class_seen_by(self, frame: FrameType, kind: type) -> Any:
+        """isinstance() needs the real class, but a clone that spells `.__class__` needs its substitute."""
+        if type(frame.f_globals) is not Globals:
+            return kind
+        is_spelt = dis.opname[frame.f_code.co_code[frame.f_lasti]] in ("LOAD_ATTR", "LOAD_METHOD")
+        return self.adopt_class(kind) if is_spelt else kind
 
     def _ragged(self, value: Ragged, pattern: Pattern, name: str) -> Any:
         word, parts, pattern = self.trace.ragged_parts(value, pattern.expect(_core.TEST_TYPE, Ragged))
@@ -209,12 +209,13 @@ class Capture:
             return functools.partial(proxy._read("func"), *proxy._read("args"), **proxy._read("keywords"))
         return proxy
 
-    def _clone_from_numpy(self, function: Any) -> Any:
-        """NumPy's own Python for a function, if it has any. Much of it is made of what the vocabulary has."""
+    def clone_from_numpy(self, function: Any) -> Any:
         function = getattr(function, "_implementation", function)
         return self.clone(function, Pattern(), shared=False) if type(function) is FunctionType else None
 
-    def _substitute_dtype(self, value: Any) -> Any:
+    def for_numpy(self, value: Any) -> Any:
+        if value is np:
+            return self.adopt(np, Pattern(), "numpy")
         return self._share(value, lambda: DType(self, value)) if issubclass(type(value), np.dtype) else value
 
     def _share(self, value: Any, make: Callable[[], Any]) -> Any:
@@ -241,6 +242,8 @@ class Capture:
             self._shared[id(function)] = pattern, clone
         if not str(real.get("__name__")).startswith("numpy."):
             self.trace.compares_identity |= _compares_identity(function.__code__)
+            if self.trace.is_for_call and function.__code__.co_exceptiontable and _handles_errors(function.__code__):
+                self.trace.graph.expect_errors()
         for name, value in vars(function).items():
             if not name.startswith("__"):
                 setattr(clone, name, self.adopt(value, pattern.child(_core.FETCH_ATTRIBUTE, name), name))
@@ -277,6 +280,10 @@ def _compares_identity(code: CodeType) -> bool:
     names = [dis.opname[operation] for operation in code.co_code[::2]]
     found = any(name == "IS_OP" and before != "LOAD_CONST" for before, name in itertools.pairwise(names))
     return found or any(_compares_identity(inner) for inner in code.co_consts if type(inner) is CodeType)
+
+
+def _handles_errors(code: CodeType) -> bool:
+    return any(instruction.opname == "PUSH_EXC_INFO" for instruction in dis.get_instructions(code))
 
 
 def _contents(cell: CellType) -> list[Any]:

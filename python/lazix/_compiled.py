@@ -19,6 +19,17 @@ def _quick_subclass(kind: Any) -> Any:
     return kind._with_vectorcall()
 
 
+def _write_whole(path: Path, contents: bytes) -> None:
+    """Writes beside the file first, so that a full disk or an interrupt leaves no half of it."""
+    path = path.resolve()
+    draft = path.with_name(f".{path.name}.{os.urandom(6).hex()}")
+    try:
+        draft.write_bytes(contents)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
 class Compiled(_core.Dispatcher):
     """A function that is compiled for the types and ranks of its arguments, as it meets them."""
 
@@ -90,7 +101,7 @@ class Compiled(_core.Dispatcher):
         """An ONNX model with symbolic sizes, for the types and ranks of this call. With `to`, it is saved there."""
         model = self._standalone_plan(args, kwargs).export()
         if to is not None:
-            Path(to).write_bytes(model)
+            _write_whole(Path(to), model)
         return model
 
     def _latest_plan(self) -> _core.Plan | None:

@@ -72,6 +72,6 @@ def as_parameter(value: Any, pattern: Pattern, name: str) -> tuple[Any, Pattern]
             else "not in CPU or CUDA memory"
         )
         raise refusal(f"{name} is {what}", "Pass a NumPy array of bools or numbers, of rank 32 at most")
-    return as_parameter(
-        converted, pattern.expect(_core.TEST_TYPE, type(value)).child(_core.FETCH_CALL, converter), name
-    )
+    pattern = pattern.expect(_core.TEST_TYPE, type(value)).child(_core.FETCH_CALL, converter)
+    pattern.is_copy = converter in (_to_native_order, _read_lazy)
+    return as_parameter(converted, pattern, name)

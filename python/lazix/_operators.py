@@ -30,7 +30,7 @@ class StandIn:
     def _refuse(self, problem: str, advice: str) -> NoReturn:
         raise refusal(problem, advice)
 
-    def _combines_with(self, other: object) -> bool:
+    def _combines_with(self, other: object, word: str) -> bool:
         """Whether an operator with this other operand is for the vocabulary."""
         return getattr(type(other), "__array_ufunc__", True) is not None and not isinstance(other, str | None)
 
@@ -130,7 +130,7 @@ class Flags:
 def _binary(word: str, reflected: bool = False) -> Callable[[StandIn, Any], Any]:
     def operator(self: StandIn, other: Any) -> Any:
         is_unlike = word in ("operator.eq", "operator.ne") and isinstance(other, str | None) and not self._is_ragged()
-        if not is_unlike and not self._combines_with(other):
+        if not is_unlike and not self._combines_with(other, word):
             return NotImplemented
         return self._apply(word, other, self) if reflected else self._apply(word, self, other)
 

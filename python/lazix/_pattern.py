@@ -17,6 +17,7 @@ class Pattern:
         self.test = _core.TEST_NOTHING
         self.expected: Any = None
         self.parameter = -1
+        self.is_copy = False  # whether it fetches a copy of an array
         self.children: list[Pattern] = []
 
     def child(self, fetch: int, key: Any = None) -> "Pattern":

@@ -1,7 +1,9 @@
 """Takes apart the containers that a function returns, and makes them again around each call's results."""
 
+import collections
 import dataclasses
 import functools
+from collections.abc import Callable
 from typing import Any
 
 from ._traced import Traced, original, real_class
@@ -11,6 +13,14 @@ def fields_of(record: Any) -> dict[str, Any]:
     return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)} | getattr(
         record, "__dict__", {}
     )
+
+
+def _empty_dict_like(value: Any) -> Any:
+    """What makes an empty one, or None if that could run code of the user's."""
+    if type(value) is collections.defaultdict:
+        factory = original(value.default_factory)
+        return functools.partial(type(value), factory) if factory in (None, dict, float, int, list, set) else None
+    return type(value) if type(value) in (dict, collections.OrderedDict, collections.Counter) else None
 
 
 def take_apart(value: Any) -> tuple[Any, Any] | None:
@@ -23,7 +33,8 @@ def take_apart(value: Any) -> tuple[Any, Any] | None:
     if kind is slice:
         return slice, (value.start, value.stop, value.step)
     if issubclass(kind, dict) and not any(type(key) is Traced for key in value):
-        return functools.partial(_make_dict, tuple(map(original, value))), value.values()
+        empty = _empty_dict_like(value)
+        return empty and (functools.partial(_make_dict, empty, tuple(map(original, value))), value.values())
     if dataclasses.is_dataclass(kind):
         fields = fields_of(value)
         return functools.partial(_make_record, kind, tuple(fields)), fields.values()
@@ -34,8 +45,11 @@ def _make_list(*items: Any) -> list[Any]:
     return list(items)
 
 
-def _make_dict(keys: tuple[Any, ...], *items: Any) -> dict[Any, Any]:
-    return dict(zip(keys, items, strict=True))
+def _make_dict(empty: Callable[[], Any], keys: tuple[Any, ...], *items: Any) -> Any:
+    made = empty()
+    for key, item in zip(keys, items, strict=True):
+        made[key] = item
+    return made
 
 
 def _make_tuple(kind: Any, *items: Any) -> Any:

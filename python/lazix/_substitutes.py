@@ -120,9 +120,7 @@ class Proxy(Alias):
 
     @property  # type: ignore[misc]
     def __class__(self) -> Any:
-        """isinstance() needs the real class, but code that spells `.__class__` may go on to read its attributes."""
-        kind = type(self._original)
-        return self._capture.adopt_class(kind) if self._capture.is_reading_attribute(sys._getframe(1)) else kind
+        return self._capture.class_seen_by(sys._getframe(1), type(self._original))
 
     def __getattr__(self, name: str) -> Any:
         vars(self)[name] = self._read(name)

@@ -2,8 +2,8 @@
 
 import enum
 import re
-from collections.abc import Callable
-from typing import Any, NoReturn
+from types import FrameType
+from typing import Any, NoReturn, cast
 
 import numpy as np
 
@@ -23,12 +23,26 @@ MOST_CALLS = 10_000
 TYPE_QUERIES = (np.result_type, np.can_cast, np.iscomplexobj, np.isrealobj, np.isscalar)
 
 
+class Substitutes:
+    """What the traced code sees in place of things that a trace hands it. These are for code that is not a clone."""
+
+    def for_numpy(self, value: Any) -> Any:
+        """For NumPy itself or a dtype. Anything else is returned as it is."""
+        return value
+
+    def class_seen_by(self, frame: FrameType, kind: type) -> Any:
+        return kind
+
+    def clone_from_numpy(self, function: Any) -> Any:
+        """NumPy's own Python for a function, if it has any. Much of it is made of what the vocabulary has."""
+        return None
+
+
 class Trace(Builder):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.pattern = Pattern(is_checked=True)
-        self.substitute_dtype: Callable[[Any], Any] = lambda value: value
-        self.clone_from_numpy: Callable[[Any], Any] = lambda function: None
+        self.substitutes = Substitutes()
         self.given: set[tuple[Any, ...]] = set()  # how the paths of the arguments start
         self.compares_identity = False  # whether any code that was reached has an `is` between two variables
         self.merges_twins = False  # whether an array that is passed twice has one stand-in
@@ -37,6 +51,7 @@ class Trace(Builder):
         self.is_open = True
         self.refusal: Exception | None = None  # kept, so that the user's `except` cannot hide it
         self._stand_ins: dict[int, Traced] = {}
+        self._copies: dict[int, tuple[str, np.dtype[Any]]] = {}  # by handle, the arrays that are read through a copy
         self._names: set[str] = set()
         self._objects: dict[int, int] = {}  # for a handle, its number among the parameters and results
         self._parameter_count = self._calls = 0
@@ -69,7 +84,9 @@ class Trace(Builder):
             name = f"{name}_{self._parameter_count}"
         self._names.add(name)
         handle = self.graph.parameter(name, example)
-        if self.is_for_call and type(example) is np.ndarray and not example.flags.writeable:
+        if pattern.is_copy:
+            self._copies[handle] = name, cast(Any, example).dtype
+        elif self.is_for_call and type(example) is np.ndarray and not example.flags.writeable:
             # The pattern tests that flag, so a write can fail at its own statement rather than when the call starts.
             shape = self.graph.call("ndarray.shape", (handle,), ())
             handle = self.graph.call("np.broadcast_to", (handle, shape), ())
@@ -108,10 +125,16 @@ class Trace(Builder):
         if type(kwargs.get("out")) is np.ndarray:
             self.refuse("this writes to an array that lazix is not tracking", "Pass that array as an argument")
         try:
-            return self.substitute_dtype(self.lift(self.call(name, args, kwargs, current_place()), self._stand_in))
+            result = self.lift(self.call(name, args, kwargs, current_place()), self._stand_in)
         except _core.UnsupportedError as error:
             self.refusal = self.refusal or error
             raise
+        for handle, (copy, dtype) in self._copies.items():
+            reads_bytes = name == "ndarray.view" and dtype == args[0]._dtype != result._dtype
+            if reads_bytes or self.graph.assignments(handle):
+                problem = f"{copy} is read through a copy, so it cannot be written, nor its type viewed as another"
+                self.refuse(problem, "Pass a NumPy array in the machine's byte order")
+        return self.substitutes.for_numpy(result)
 
     def _without_ranges(self, index: Any) -> Any:
         if type(index) is tuple:
@@ -146,8 +169,8 @@ class Trace(Builder):
                 return original(value)
             if function in TYPE_QUERIES:
                 is_array = value._kind == _core.LX_KIND_ARRAY
-                return np.zeros((0,) * value._rank, value._dtype) if is_array else value.__class__()
-            return value.__class__(self.concrete(value))
+                return np.zeros((0,) * value._rank, value._dtype) if is_array else value._type()
+            return value._type(self.concrete(value))
 
         def adopted(value: Any) -> Any:
             return self.apply("ndarray.copy", (value,), {}) if type(value) is np.ndarray else value
@@ -156,7 +179,7 @@ class Trace(Builder):
         return (
             map_leaves(adopted, result)
             if any(type(item) is np.ndarray for item in leaves(result))
-            else self.substitute_dtype(result)
+            else self.substitutes.for_numpy(result)
         )
 
     def is_known(self, value: Any) -> bool:
@@ -171,7 +194,7 @@ class Trace(Builder):
     def _trace_into(self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         earlier = self.refusal
         try:
-            if (clone := self.clone_from_numpy(function)) is not None:
+            if (clone := self.substitutes.clone_from_numpy(function)) is not None:
                 result = clone(*args, **kwargs)
                 if self.refusal is earlier:
                     return result

@@ -2,6 +2,7 @@
 
 import enum
 import operator
+import sys
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -42,8 +43,11 @@ class Traced(StandIn):
         self._trace, self._handle, self._kind, self._dtype, self._rank = trace, handle, kind, dtype, rank
 
     @property  # type: ignore[misc]
-    def __class__(self) -> type:
-        """What isinstance() sees."""
+    def __class__(self) -> Any:
+        return self._trace.substitutes.class_seen_by(sys._getframe(1), self._type)
+
+    @property
+    def _type(self) -> type:
         if self._kind == _core.LX_KIND_NUMBER:
             return PYTHON_TYPES[self._dtype.kind]
         if self._is_ragged():
@@ -64,25 +68,34 @@ class Traced(StandIn):
     def _refuse(self, problem: str, advice: str) -> NoReturn:
         self._trace.refuse(problem, advice)
 
-    def _combines_with(self, other: object) -> bool:
-        is_sequence_operation = self._kind == _core.LX_KIND_NUMBER and isinstance(other, tuple | list)
-        return not is_sequence_operation and super()._combines_with(other)
+    def _combines_with(self, other: object, word: str) -> bool:
+        repeats = self._kind == _core.LX_KIND_SCALAR and word in ("operator.mul", "operator.imul")
+        is_sequence_operation = (self._kind == _core.LX_KIND_NUMBER or repeats) and isinstance(other, tuple | list)
+        return not is_sequence_operation and super()._combines_with(other, word)
 
     def _concrete(self) -> Any:
         return self._trace.concrete(self)
 
     def __getattr__(self, name: str) -> Any:
-        if self._kind != _core.LX_KIND_NUMBER:
+        is_numpys = self._kind != _core.LX_KIND_NUMBER
+        if is_numpys and (hasattr(np.ndarray, name) or self._kind != _core.LX_KIND_SCALAR):
             return self._attribute(name)
-        getattr(self.__class__, "" if name.startswith("_") else name)
-        return getattr(self._concrete(), name)
+        if name.startswith("_") or not hasattr(self._type, name):
+            raise AttributeError(f"{self._type.__name__!r} object has no attribute {name!r}")
+        return getattr(self._type(self._concrete()), name)
+
+    def __array_namespace__(self, api_version: str | None = None) -> Any:
+        return self._trace.substitutes.for_numpy(np)
+
+    def __pow__(self, exponent: Any, modulus: Any = None) -> Any:
+        return super().__pow__(exponent) if modulus is None else pow(*map(operator.index, (self, exponent, modulus)))
 
     def __bool__(self) -> bool:
         return bool(self._trace.concrete(self._apply("bool", self)))
 
     def __index__(self) -> int:
         if self._dtype.kind not in "biu" or self._rank:
-            raise TypeError(f"{self.__class__.__name__!r} object cannot be interpreted as an integer")
+            raise TypeError(f"{self._type.__name__!r} object cannot be interpreted as an integer")
         return int(self._concrete())
 
     def __int__(self) -> int:
@@ -129,7 +142,7 @@ class Traced(StandIn):
     def _shown(self) -> Any:
         """The number or NumPy scalar that this is, or else text that says what is known of it."""
         if self._trace.is_open and self._trace.is_known(self):
-            return self.__class__(self._concrete())
+            return self._type(self._concrete())
         return f"{UNKNOWN}{self._dtype} of rank {self._rank}>"
 
     def __format__(self, specification: str) -> str:

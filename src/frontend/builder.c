@@ -98,6 +98,11 @@ void lx_graph_recover(lx_graph *graph) {
         graph->status = LX_OK;
 }
 
+void lx_graph_expect_errors(lx_graph *graph) {
+    if (graph)
+        graph->expects_errors = true;
+}
+
 static const char *kept_text(lx_graph *builder, const char *text) {
     if (!text)
         return NULL;

@@ -84,6 +84,8 @@ void reject(lx_graph *builder, lx_status status, const char *format, ...) {
 }
 
 void require_that(lx_graph *builder, struct expr *condition, lx_status status, const char *format, ...) {
+    if (builder->expects_errors && can_settle(builder, condition))
+        condition = expr_bool(builder->pool, settle_int(builder, condition));
     if (is_value(condition, true))
         return;
     va_list values;

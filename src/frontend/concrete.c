@@ -2,6 +2,7 @@
 
 #include "frontend/checks.h"
 #include "frontend/convert.h"
+#include "frontend/elements.h"
 #include "frontend/elementwise.h"
 #include "frontend/storage.h"
 #include "frontend/views.h"
@@ -9,144 +10,10 @@
 
 #include <string.h>
 
-enum { MAX_DEPTH = 256 };
-
-static struct expr *parameter_bits(lx_graph *builder, const struct node *parameter) {
-    return expr_symbol(builder->pool, (struct symbol){.kind = SYMBOL_INT, .number = parameter->number});
-}
-
-static bool is_python_argument(const struct node *node) {
-    return node->kind == NODE_PARAMETER && node->flags & (LX_WEAK | LX_SCALAR);
-}
-
-/* One element of a constant of integers, seen through a view, so that np.array([2, 3]) can be a shape. */
-static struct expr *constant_element(lx_graph *builder, const struct node *constant, struct exprs coordinates) {
-    struct expr *at = offset_of(builder->pool, coordinates, contiguous_strides(builder->pool, constant->shape, 1));
-    struct expr *count = exprs_product(builder->pool, constant->shape);
-    if (!is_constant(at) || at->value < 0 || at->value >= count->value)
-        return NULL;
-    int size = types[constant->type].size;
-    const char *element = (const char *)constant->data + at->value * size;
-    struct node *alone = graph_constant(builder->graph, constant->type, NO_AXES, element);
-    if (alone->type != LX_I64)
-        alone = graph_apply(builder->graph, OP_CAST, LX_I64, NO_AXES, alone, NULL, NULL);
-    int64_t number;
-    memcpy(&number, alone->data, sizeof number);
-    return constant->type == LX_BOOL ? expr_bool(builder->pool, number) : fixed(builder, number);
-}
-
-static struct expr *element_at(lx_graph *builder, struct node *node, struct exprs coordinates, int depth);
-
-static struct expr *applied_at(lx_graph *builder, struct node *node, struct exprs coordinates, int depth) {
-    struct expr *operands[3] = {0};
-    bool exact = node->op == OP_MIN || node->op == OP_MAX || node->op == OP_SELECT || node->op == OP_CAST ||
-                 node->op == OP_ADD || node->op == OP_SUBTRACT || node->op == OP_MULTIPLY || node->type == LX_BOOL;
-    bool divides = node->op == OP_FLOOR_DIVIDE || node->op == OP_MODULO;
-    if (!(exact || divides) || (node->type != LX_I64 && node->type != LX_BOOL))
-        return NULL;
-    for (int i = 0; i < node->count; i++) {
-        struct node *operand = node->operands[i];
-        struct exprs at = map_at(builder->pool, map_broadcast(builder->pool, operand->shape, node->shape), coordinates);
-        if (!(operands[i] = element_at(builder, operand, at, depth + 1)))
-            return NULL;
-    }
-    if (divides && operands[1]->low <= 0)
-        return NULL;
-    if (divides)
-        return (node->op == OP_MODULO ? expr_remainder : expr_quotient)(operands[0], operands[1]);
-    if (node->op == OP_CAST)
-        return node->type == LX_BOOL && operands[0]->type != LX_BOOL ? expr_not(equals(operands[0], 0))
-                                                                     : expr_cast(operands[0], node->type);
-    return expr_apply(node->op, node->type, operands[0], operands[1], operands[2]);
-}
-
-/* Only at constant positions, as in shape[[0, 2]]. */
-static struct expr *gathered_at(lx_graph *builder, struct node *node, struct exprs coordinates, int depth) {
-    struct node *source = node->operands[0], *index = node->operands[node->count - 1];
-    if (node->count != 2 || source->shape.count != 1 || !is_constant(source->shape.items[0]))
-        return NULL;
-    struct exprs at = map_at(builder->pool, map_broadcast(builder->pool, index->shape, node->shape), coordinates);
-    struct expr *position = element_at(builder, index, at, depth + 1);
-    int64_t size = source->shape.items[0]->value;
-    if (!position || !is_constant(position) || position->value < -size || position->value >= size)
-        return NULL;
-    position = fixed(builder, position->value < 0 ? position->value + size : position->value);
-    return element_at(builder, source, (struct exprs){1, &position}, depth + 1);
-}
-
-/* Only of a few elements, as in np.prod(x.shape). */
-static struct expr *reduced_at(lx_graph *builder, struct node *node, int depth) {
-    struct node *terms = node->operands[0];
-    enum op op = node->op;
-    bool exact = node->type == LX_BOOL
-                     ? op == OP_AND || op == OP_OR
-                     : node->type == LX_I64 && (op == OP_ADD || op == OP_MULTIPLY || op == OP_MIN || op == OP_MAX);
-    if (!exact || node->shape.count || terms->shape.count != 1 || !is_constant(terms->shape.items[0]) ||
-        terms->shape.items[0]->value > LX_MAX_RANK)
-        return NULL;
-    struct expr *result = NULL;
-    for (int i = 0; i < terms->shape.items[0]->value; i++) {
-        struct expr *term = element_at(builder, terms, SHAPE(builder, fixed(builder, i)), depth + 1);
-        if (!term)
-            return NULL;
-        result = result ? expr_apply(op, node->type, result, term, NULL) : term;
-    }
-    return result;
-}
-
-/* mask.sum() is the size of x[mask]. */
-static bool counts_a_mask(const struct node *node) {
-    if (node->kind != NODE_REDUCE || node->op != OP_ADD || node->type != LX_I64)
-        return false;
-    const struct node *terms = node->operands[0];
-    return terms->kind == NODE_APPLY && terms->op == OP_CAST && terms->operands[0]->type == LX_BOOL &&
-           terms->shape.count == 1 && !node->shape.count && exprs_equal(terms->shape, terms->operands[0]->shape);
-}
-
-static struct expr *find_element(lx_graph *builder, struct node *node, struct exprs coordinates, int depth) {
-    if (node->kind == NODE_INDEX)
-        return expr_at(node->expr, coordinates);
-    if (node->kind == NODE_CONSTANT && types[node->type].class <= CLASS_UNSIGNED && node->type != LX_U64)
-        return constant_element(builder, node, coordinates);
-    if (is_python_argument(node) && node->type == LX_I64)
-        return parameter_bits(builder, node);
-    if (is_python_argument(node) && node->type == LX_BOOL)
-        return expr_not(equals(expr_cast(parameter_bits(builder, node), LX_I64), 0));
-    if (node->kind == NODE_VIEW)
-        return element_at(builder, node->operands[0], map_at(builder->pool, node->map, coordinates), depth + 1);
-    struct expr *reduced = node->kind == NODE_REDUCE ? reduced_at(builder, node, depth) : NULL;
-    if (reduced)
-        return reduced;
-    if (counts_a_mask(node))
-        return graph_nonzero(builder->graph, node->operands[0]->operands[0])->shape.items[0];
-    if (node->kind == NODE_GATHER)
-        return gathered_at(builder, node, coordinates, depth);
-    if (node->kind == NODE_PIECEWISE) {
-        struct expr *first = expr_at(node->expr, coordinates);
-        return is_constant(first) ? element_at(builder, node->operands[!first->value], coordinates, depth + 1) : NULL;
-    }
-    return node->kind == NODE_APPLY ? applied_at(builder, node, coordinates, depth) : NULL;
-}
-
-/* An integer or bool element as an expression, or NULL if it has to be computed or loaded. */
-static struct expr *element_at(lx_graph *builder, struct node *node, struct exprs coordinates, int depth) {
-    if (depth > MAX_DEPTH)
-        return NULL;
-    const void *key[LX_MAX_RANK + 1] = {node};
-    for (int axis = 0; axis < coordinates.count; axis++)
-        key[axis + 1] = coordinates.items[axis];
-    void **known = table_slot(&builder->expressions, (const void *)key, sizeof *key * (size_t)(coordinates.count + 1));
-    if (!*known) {
-        struct expr *found = find_element(builder, node, coordinates, depth);
-        *known = found ? (void *)found : node;
-    }
-    return *known == node ? NULL : *known;
-}
-
 /* A rank-0 value of type i64 or bool. */
 static struct expr *as_expression(lx_value *value) {
     lx_graph *builder = value->builder;
-    struct expr *expr = value->expr ? value->expr : element_at(builder, contents(value), NO_AXES, 0);
+    struct expr *expr = value->expr ? value->expr : element_of(builder, contents(value));
     if (expr)
         return expr;
     expr = graph_value(builder->graph, contents(as_type(value, LX_I64)), false);
@@ -278,13 +145,14 @@ static struct node *fold_node(struct folder *folder, struct node *node) {
     void **known = table_at(&folder->nodes, node);
     if (*known || node->kind == NODE_CONSTANT)
         return *known ? *known : node;
-    if (++folder->depth > MAX_DEPTH)
-        fail(LX_UNSUPPORTED, "a number that decides what is compiled may take at most %d steps to compute", MAX_DEPTH);
-    struct expr *expr = node->type == LX_I64 || node->type == LX_BOOL ? element_at(builder, node, NO_AXES, 0) : NULL;
+    if (++folder->depth > MAX_FOLD_DEPTH)
+        fail(LX_UNSUPPORTED, "a number that decides what is compiled may take at most %d steps to compute",
+             MAX_FOLD_DEPTH);
+    struct expr *expr = element_of(builder, node);
     expr = expr ? expr : float_comparison(builder, node);
     if (expr && !(expr->op == OP_SYMBOL && expr->uses & USES_DATA && expr->symbol.number == node->id)) {
         int64_t number = fold_expr(folder, expr);
-        *known = contents(node->type == LX_BOOL ? make_bool(builder, number) : make_int(builder, number));
+        *known = graph_constant(builder->graph, node->type, NO_AXES, &number);
     } else if (is_python_argument(node)) {
         *known = fold_argument(builder, node);
     } else if (node->kind == NODE_APPLY) {
@@ -306,7 +174,7 @@ static struct expr *fold_symbol(struct rewriter *rewriter, struct expr *expr) {
     if (expr->op != OP_SYMBOL)
         return NULL;
     struct node *node = fold_node(folder, folder->builder->graph->nodes.items[expr->symbol.number]);
-    return constant_element(folder->builder, node, NO_AXES);
+    return element_of(folder->builder, node);
 }
 
 static int64_t fold_expr(struct folder *folder, struct expr *expr) {
@@ -367,7 +235,7 @@ static bool is_from_numbers(const struct node *node, int *steps_left, bool *has_
 }
 
 lx_value *settled_if_logarithm(lx_value *number) {
-    int steps_left = MAX_DEPTH;
+    int steps_left = MAX_FOLD_DEPTH;
     bool has_logarithm = false;
     if (number->type != LX_F64 || number->builder->lacks_examples ||
         !is_from_numbers(contents(number), &steps_left, &has_logarithm) || !has_logarithm)

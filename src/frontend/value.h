@@ -27,7 +27,7 @@ struct lx_graph {
     struct step *step;
     LIST(struct storage *) parameters;
     LIST(lx_array) examples;
-    bool lacks_examples;
+    bool lacks_examples, expects_errors;
     LIST(lx_value *) results;
     struct node *last_write; /* the newest version of whichever parameter was written last */
     int parameter_writes;

@@ -1,5 +1,7 @@
 """Arguments, results and errors."""
 
+import collections
+import contextlib
 import gc
 import os
 import sys
@@ -70,8 +72,6 @@ def test_memory_maps_and_other_byte_orders(tmp_path):
     mapped = np.memmap(tmp_path / "x", np.float32, "w+", shape=4)
     lazix.jit(put)(mapped, np.array([1], ">i4"), np.array([5], ">f8"))
     assert mapped.tolist() == [0, 5, 0, 0]
-    with pytest.raises(ValueError, match="read-only"):
-        lazix.jit(put)(np.zeros(3, ">f4"), 0, 1)
 
 
 @pytest.mark.parametrize("x", [np.array(["a"]), np.array([None]), np.ma.array([1]), np.zeros((1,) * 33)])
@@ -108,6 +108,43 @@ def test_a_read_only_target_fails_at_its_own_statement():
         function(log, x, np.array([1]))
     assert log.tolist() == [0, 1]
     assert lazix.jit(lambda x: x)(x) is x
+
+
+def test_except_sees_what_sizes_and_numbers_decide():
+    @lazix.jit
+    def function(x, row):
+        try:
+            x = x.reshape(-1, 4)
+        except ValueError:
+            x = x[:, None]
+        with contextlib.suppress(IndexError):
+            x[row] = 1
+        return x
+
+    for size, row in [(8, 0), (6, 0), (8, 5), (6, 5), (12, -3), (0, 0)]:
+        agree(function, ramp(size), row)
+
+
+@pytest.mark.parametrize("function", [lambda x: x[1:].view(np.uint8), lambda x: x.fill(0)])
+def test_the_bytes_of_a_swapped_array_are_not_its_copys(function):
+    with pytest.raises(lazix.UnsupportedError, match="byte order"):
+        lazix.jit(function)(np.arange(3, dtype=">i4"))
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: (
+            collections.OrderedDict(a=x),
+            collections.defaultdict(list, a=[x]),
+            np.stack(collections.deque([x])),
+        ),
+        lambda x: (x.__class__ is np.ndarray, pow(len(x), 2, 5), np.float32(len(x)).is_integer()),
+        lambda x: x.__array_namespace__().concat([x, x]),
+    ],
+)
+def test_pythons_own_objects(function):
+    agree(function, ramp(3))
 
 
 def test_an_index_error_names_the_place():

@@ -213,6 +213,8 @@ np.arange(k), np.arange(len(x)), np.arange(n, k), np.arange(9, n, n), np.arange(
 np.arange(counts.sum()), np.arange(p[0], p[1] + 5), np.arange(k, dtype=np.float32), np.arange(0, len(x), 2, dtype=np.int32)
 np.arange(f), np.arange(0, 1, 0.1), np.arange(1, n, -f), np.arange(0.5, 7, 0.3, np.float32), np.arange(s, 3), np.arange(0.5, 7, 1.5, int)
 np.arange(0, 5, zero)
+np.zeros(k, device=v.device), np.ones_like(v, device="cpu"), [0] * np.prod([k, 2])
+r = np.array([[1.5, 0], [0, -2]], np.float32); r = r / r.sum(); [v * e for e in r.ravel() if e], [e for e in range(np.cumsum([1, k])[1])]
 np.linspace(0, 1, len(x)), np.linspace(n, f, 7, False), np.linspace(s, 2, 5), np.linspace(v, w, 3, axis=1), np.linspace(0, 9, 4, dtype=int)
 np.hanning(len(x)), np.hamming(len(x)), np.hanning(n) # close
 np.linspace(0, 1, len(x) + 2, retstep=True)

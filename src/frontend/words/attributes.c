@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum fact { SHAPE_FACT, STRIDES, NDIM, SIZE, DTYPE, ITEMSIZE, NBYTES, KIND, NAME };
+enum fact { SHAPE_FACT, STRIDES, NDIM, SIZE, DTYPE, ITEMSIZE, NBYTES, DEVICE, KIND, NAME };
 
 static lx_value *describe(const struct call *call) {
     lx_graph *builder = call->builder;
@@ -18,6 +18,7 @@ static lx_value *describe(const struct call *call) {
     case DTYPE: return make_dtype(builder, a->type);
     case ITEMSIZE: return make_int(builder, types[a->type].size);
     case NBYTES: return make_number(builder, expr_scale(element_count(a), types[a->type].size));
+    case DEVICE: return make_string(builder, "cpu");
     case KIND: return make_string(builder, (char[]){"biufc"[types[a->type].class], 0});
     default: return make_string(builder, types[a->type].numpy_name);
     }
@@ -142,6 +143,7 @@ static const struct word words[] = {
     ATTRIBUTE("ndarray.dtype", describe, DTYPE),
     ATTRIBUTE("ndarray.itemsize", describe, ITEMSIZE),
     ATTRIBUTE("ndarray.nbytes", describe, NBYTES),
+    ATTRIBUTE("ndarray.device", describe, DEVICE),
     ATTRIBUTE("ndarray.flags.c_contiguous", is_contiguous, ORDER_C),
     ATTRIBUTE("ndarray.flags.f_contiguous", is_contiguous, ORDER_F),
     ROW("np.shape", "a", describe, SHAPE_FACT),

@@ -221,31 +221,33 @@ static lx_value *indices(const struct call *call) {
     return sparse ? grids : in_c_order(as_type(grids, type));
 }
 
-#define LIKE "dtype=None, order='K', subok=True, shape=None"
+/* `device` is not looked at: a new array is made where the arguments are. */
+#define LIKE "dtype=None, order='K', subok=True, shape=None, *, device=None"
 
 static const struct word words[] = {
     ROW("np.array", "object, dtype=None, *, copy=True, order='K', subok=False, ndmin=0", array),
-    ROW("np.asarray", "a, dtype=None, order=None, *, copy=None", array),
-    ROW("np.asanyarray", "a, dtype=None, order=None, *, copy=None", array),
+    ROW("np.asarray", "a, dtype=None, order=None, *, copy=None, device=None", array),
+    ROW("np.asanyarray", "a, dtype=None, order=None, *, copy=None, device=None", array),
     ROW("np.ascontiguousarray", "a, dtype=None", as_contiguous, ORDER_C),
     ROW("np.asfortranarray", "a, dtype=None", as_contiguous, ORDER_F),
     ROW("np.copy", "a, order='K', subok=False", copy),
     ROW("ndarray.copy", "a, order='C'", copy),
-    ROW("np.astype", "x, dtype, *, copy=True", astype),
+    ROW("np.astype", "x, dtype, *, copy=True, device=None", astype),
     ROW("ndarray.astype", "a, dtype, order='K', casting='unsafe', subok=True, copy=True", astype),
-    ROW("np.zeros", "shape, dtype=None, order='C'", create, FILL_ZEROS),
-    ROW("np.ones", "shape, dtype=None, order='C'", create, FILL_ONES),
-    ROW("np.empty", "shape, dtype=None, order='C'", create, FILL_NOTHING),
-    ROW("np.full", "shape, fill_value, dtype=None, order='C'", create, FILL_VALUE),
+    ROW("np.zeros", "shape, dtype=None, order='C', *, device=None", create, FILL_ZEROS),
+    ROW("np.ones", "shape, dtype=None, order='C', *, device=None", create, FILL_ONES),
+    ROW("np.empty", "shape, dtype=None, order='C', *, device=None", create, FILL_NOTHING),
+    ROW("np.full", "shape, fill_value, dtype=None, order='C', *, device=None", create, FILL_VALUE),
     ROW("np.zeros_like", "a, " LIKE, create_like, FILL_ZEROS),
     ROW("np.ones_like", "a, " LIKE, create_like, FILL_ONES),
     ROW("np.empty_like", "prototype, " LIKE, create_like, FILL_NOTHING),
     ROW("np.full_like", "a, fill_value, " LIKE, create_like, FILL_VALUE),
-    ROW("np.arange", "start=None, stop=None, step=None, dtype=None", arange),
-    ROW("np.linspace", "start, stop, num=50, endpoint=True, retstep=False, dtype=None, axis=0", linspace),
+    ROW("np.arange", "start=None, stop=None, step=None, dtype=None, *, device=None", arange),
+    ROW("np.linspace", "start, stop, num=50, endpoint=True, retstep=False, dtype=None, axis=0, *, device=None",
+        linspace),
     ROW("np.hanning", "M", window, HANNING),
     ROW("np.hamming", "M", window, HAMMING),
-    ROW("np.eye", "N, M=None, k=0, dtype=None, order='C'", band, OP_EQUAL),
+    ROW("np.eye", "N, M=None, k=0, dtype=None, order='C', *, device=None", band, OP_EQUAL),
     ROW("np.identity", "n, dtype=None", band, OP_EQUAL),
     ROW("np.tri", "N, M=None, k=0, dtype=None", band, OP_LESS_EQUAL),
     ROW("np.meshgrid", "*xi, copy=True, sparse=False, indexing='xy'", meshgrid),
