@@ -87,23 +87,25 @@ static void copy_descriptor(lx_array *to, const lx_array *from) {
 lx_status lazix_abi1_call(const struct library_function *function, void *const *items, const lx_host *host) {
     int arguments = function->signature.parameter_count, count = arguments + function->signature.result_count;
     lx_array arrays[count + 1];
-    for (int i = 0; i < count; i++) {
-        const lx_array *given = items[i];
-        if (!given)
+    for (int i = 0; i < count; i++)
+        if (!items[i])
             return invocation_fail(&(struct invocation){0}, LX_VALUE_ERROR, "argument {} is a null pointer",
                                    (int64_t[]){i});
-        if (i < arguments && function->by_value[i] == LX_TYPE_COUNT) {
-            copy_descriptor(&arrays[i], given);
+    for (int i = 0; i < arguments; i++) {
+        if (function->by_value[i] == LX_TYPE_COUNT) {
+            copy_descriptor(&arrays[i], items[i]);
             continue;
         }
         memset(&arrays[i], 0, offsetof(lx_array, shape));
-        if (i < arguments) {
-            arrays[i].data = items[i];
-            arrays[i].type = (lx_type)function->by_value[i];
-            arrays[i].flags = LX_WEAK | LX_READ_ONLY;
-        } else if ((arrays[i].capacity = given->capacity)) {
+        arrays[i].data = items[i];
+        arrays[i].type = (lx_type)function->by_value[i];
+        arrays[i].flags = LX_WEAK | LX_READ_ONLY;
+    }
+    for (int i = arguments; i < count; i++) {
+        const lx_array *given = items[i];
+        memset(&arrays[i], 0, offsetof(lx_array, shape));
+        if ((arrays[i].capacity = given->capacity))
             arrays[i].data = given->data;
-        }
     }
     lx_status status = run_precompiled(function, arrays, arrays + arguments, host);
     for (int i = arguments; i < count; i++)
