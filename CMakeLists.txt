@@ -36,9 +36,7 @@ add_library(lazix_command OBJECT ${command_sources})
 target_include_directories(lazix_command PUBLIC include src)
 
 if(LAZIX_PYTHON OR SKBUILD)
-    if(EXISTS ${PROJECT_SOURCE_DIR}/python/CMakeLists.txt)
-        add_subdirectory(python)
-    endif()
+    add_subdirectory(python)
 endif()
 if(SKBUILD)
     return() # a wheel holds only what python/ installs

@@ -6,7 +6,7 @@ if(PkgConfig_FOUND)
 endif()
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
-if(check_FOUND AND unit_sources)
+if(check_FOUND)
     # The library as one object, whose allocations (but not LLVM's) unit/allocation.c can fail.
     set(renames malloc calloc realloc strndup mmap)
     list(TRANSFORM renames REPLACE ".+" "--redefine-sym=\\0=failing_\\0")

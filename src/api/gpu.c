@@ -1,4 +1,4 @@
-/* Moving arrays between the host and a GPU, ordering streams, and collecting deferred errors. */
+/* The calls that only a GPU needs: copies to and from it, the order of streams, and deferred errors. */
 #include "base/fail.h"
 #include "runtime/call.h"
 #include "runtime/layout.h"
