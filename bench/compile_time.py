@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time a first call, without the disk cache, of functions of 100 to 10,000 statements. Each result is checked."""
+"""Time a first call, with an empty disk cache, of functions of 100 to 10,000 statements. Each result is checked."""
 
 import argparse
 import os
@@ -95,7 +95,9 @@ def print_first_call(kind: str, count: int, options: argparse.Namespace) -> bool
         return os.waitpid(child, 0)[1] == 0
     signal.setitimer(signal.ITIMER_PROF, options.limit)
     try:
-        seconds = last_call_seconds(kind, count, options.size, TO_GENERAL if options.general else [1], options.traced)
+        with tempfile.TemporaryDirectory() as os.environ["LAZIX_CACHE"]:
+            steps = TO_GENERAL if options.general else [1]
+            seconds = last_call_seconds(kind, count, options.size, steps, options.traced)
         megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
         print(f"{seconds * 1e3:9.0f} ms {megabytes:4} MB", end="", flush=True)
     except Exception:
@@ -113,7 +115,6 @@ def main() -> None:
     parser.add_argument("--general", action="store_true", help="time the version for any sizes and strides")
     parser.add_argument("--limit", type=float, default=120, help="seconds of processor time for one call")
     options = parser.parse_args()
-    os.environ["LAZIX_CACHE"] = "off"
     print("statements  " + "".join(f"{count:>20}" for count in options.counts))
     for kind in options.only:
         print(f"{kind:12}", end="", flush=True)

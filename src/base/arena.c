@@ -14,6 +14,12 @@ struct arena_block {
     _Alignas(ALIGNMENT) char bytes[];
 };
 
+struct arena_holding {
+    struct arena_holding *next;
+    void (*release)(void *held);
+    void *held;
+};
+
 void *arena_allocate(struct arena *arena, size_t bytes) {
     require_stack();
     if (bytes > SIZE_MAX / 2)
@@ -26,7 +32,7 @@ void *arena_allocate(struct arena *arena, size_t bytes) {
         if (!block)
             fail(LX_MEMORY_ERROR, "out of memory while compiling");
         block->next = arena->blocks;
-        *arena = (struct arena){block, block->bytes, size, arena->total + size, arena->inner, arena->sibling};
+        *arena = (struct arena){block, block->bytes, size, arena->total + size, arena->holdings};
     }
     arena->next += bytes;
     arena->left -= bytes;
@@ -40,9 +46,9 @@ void *arena_copy(struct arena *arena, const void *from, size_t bytes) {
 
 void arena_free(struct arena *arena) {
     struct arena_block *block = arena->blocks;
-    for (struct arena *inner = arena->inner; inner; inner = inner->sibling)
-        arena_free(inner);
-    *arena = (struct arena){.sibling = arena->sibling}; /* first, since an arena may live in one of its own blocks */
+    for (const struct arena_holding *holding = arena->holdings; holding; holding = holding->next)
+        holding->release(holding->held);
+    *arena = (struct arena){0}; /* first, since an arena may live in one of its own blocks */
     while (block) {
         struct arena_block *next = block->next;
         free(block);
@@ -50,10 +56,20 @@ void arena_free(struct arena *arena) {
     }
 }
 
+void **arena_hold(struct arena *arena, void (*release)(void *held)) {
+    struct arena_holding *holding = NEW(arena, struct arena_holding, 1);
+    *holding = (struct arena_holding){arena->holdings, release, NULL};
+    arena->holdings = holding;
+    return &holding->held;
+}
+
+static void free_inner(void *inner) {
+    arena_free(inner);
+}
+
 struct arena *arena_within(struct arena *outer) {
     struct arena *inner = NEW(outer, struct arena, 1);
-    inner->sibling = outer->inner;
-    return outer->inner = inner;
+    return *arena_hold(outer, free_inner) = inner;
 }
 
 struct arena arena_mark(struct arena *arena) {

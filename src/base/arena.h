@@ -11,7 +11,7 @@ struct arena {
     struct arena_block *blocks;
     char *next;
     size_t left, total;
-    struct arena *inner, *sibling; /* see arena_within */
+    struct arena_holding *holdings;
 };
 
 /* Zeroed, and aligned for any type. */
@@ -19,9 +19,11 @@ void *arena_allocate(struct arena *arena, size_t bytes);
 void *arena_copy(struct arena *arena, const void *from, size_t bytes);
 char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
 void arena_free(struct arena *arena);
+/* A place for something that is passed to `release` when the arena is freed. It starts as NULL. */
+void **arena_hold(struct arena *arena, void (*release)(void *held));
 /* An arena for passing work. It may be freed and used again at any time, and is freed with the outer one. */
 struct arena *arena_within(struct arena *outer);
-/* Rewinding takes back all that was allocated since the mark. Marks nest. */
+/* Rewinding takes back all that was allocated since the mark. Marks nest. The arena must hold nothing. */
 struct arena arena_mark(struct arena *arena);
 void arena_rewind(struct arena *arena, struct arena mark);
 

@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "runtime/abi.h"
 
+struct graph;
 struct program;
 
 /* NULL in either field means the host's. */
@@ -23,8 +24,8 @@ enum code_form { CODE_LLVM, CODE_ASSEMBLY, CODE_OBJECT, CODE_PTX /* the kernels 
 /* Appends the code for a program, whose entry_function is called ENTRY_SYMBOL. */
 void generate_code(const struct program *program, struct target target, enum code_form form, struct text *code);
 
-/* Loads an object for the host. Thread-safe. */
-struct loaded_code *load_code(const char *object, size_t length, entry_function **entry);
+/* Loads an object for the host. It uses the large constants of the graph, which must outlive it. Thread-safe. */
+struct loaded_code *load_code(const char *object, size_t length, const struct graph *graph, entry_function **entry);
 void unload_code(struct loaded_code *code);
 
 #endif

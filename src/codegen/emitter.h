@@ -60,7 +60,8 @@ struct module {
     struct rewriter expander;
     struct emitted_kernel *kernels;
     LLVMValueRef bit_places; /* a table, made when first needed */
-    const char *ptx;         /* for the host program of a GPU: its kernels */
+    bool shares_kernels;
+    const char *ptx; /* for the host program of a GPU: its kernels */
 };
 
 /* One function. Between calls, the builder is at the end of the current scope. */

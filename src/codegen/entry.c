@@ -87,6 +87,12 @@ static LLVMValueRef constant_text(struct emitter *emitter, const char *text) {
     return constant_bytes(emitter, text, strlen(text) + 1, 1);
 }
 
+static LLVMValueRef linked_bytes(struct emitter *emitter, const char *name) {
+    LLVMModuleRef module = emitter->module->machine->module;
+    LLVMValueRef global = LLVMGetNamedGlobal(module, name);
+    return global ? global : LLVMAddGlobal(module, LLVMArrayType2(integer_bits(emitter, 8, 1), 0), name);
+}
+
 /* A buffer itself if it is constant or local, else where its address is kept. */
 static LLVMValueRef place_of(struct emitter *emitter, const struct buffer *buffer) {
     struct holdings *holdings = holdings_of(emitter);
@@ -94,8 +100,11 @@ static LLVMValueRef place_of(struct emitter *emitter, const struct buffer *buffe
         return place_for(emitter, &holdings->frame, buffer,
                          is_local(buffer) ? LLVMArrayType2(emitter->word, 2) : emitter->pointer);
     LLVMValueRef *constant = &holdings->constants[buffer->id];
+    if (!*constant && buffer->linked)
+        *constant = linked_bytes(emitter, buffer->linked->name.chars);
     if (!*constant)
-        *constant = constant_bytes(emitter, buffer->data, (size_t)buffer_bytes(emitter->pool, buffer)->value, 64);
+        *constant =
+            constant_bytes(emitter, buffer->data, (size_t)buffer_bytes(emitter->pool, buffer)->value, BLOB_ALIGNMENT);
     return *constant;
 }
 

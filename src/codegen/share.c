@@ -216,7 +216,8 @@ static void pass_constants(struct module *module, const struct group *group) {
 
 void share_kernels(struct module *module) {
     const struct program *program = module->program;
-    if (program->kernels.count < MANY_KERNELS)
+    module->shares_kernels = program->kernels.count >= MANY_KERNELS;
+    if (!module->shares_kernels)
         return;
     struct table outlines = {.arena = program->pool->arena};
     LIST(struct group *) groups = {0};

@@ -83,7 +83,36 @@ static struct value combine(struct emitter *emitter, LLVMOpcode opcode, struct v
     return (struct value){binary(emitter, opcode, total.llvm, next.llvm), scope};
 }
 
+/* Kernels are more often alike if the host works out all that is invariant in a sum or product, as one operand. The
+ * result is not interned. */
+static const struct expr *regrouped(const struct emitter *emitter, const struct expr *expr) {
+    if (!emitter->kernel || !emitter->module->shares_kernels)
+        return expr;
+    struct arena *arena = emitter->pool->arena;
+    bool adds = expr->op == OP_SUM;
+    struct expr *group = arena_copy(arena, expr, sizeof *expr), *invariant = expr_int(emitter->pool, !adds);
+    int64_t *coefficients = NEW(arena, int64_t, expr->count + 1);
+    group->operands = NEW(arena, struct expr *, expr->count + 1);
+    group->coefficients = coefficients;
+    group->count = 0;
+    for (int i = 0; i < expr->count; i++) {
+        struct expr *operand = expr->operands[i];
+        if (is_invariant(operand)) {
+            invariant = adds ? expr_add(invariant, expr_scale(operand, expr->coefficients[i]))
+                             : expr_multiply(invariant, operand);
+        } else {
+            coefficients[group->count] = adds ? expr->coefficients[i] : 1;
+            group->operands[group->count++] = operand;
+        }
+    }
+    coefficients[group->count] = 1;
+    group->operands[group->count] = invariant;
+    group->count += !is_value(invariant, !adds);
+    return group;
+}
+
 static struct value emit_polynomial(struct emitter *emitter, const struct expr *expr, int lanes) {
+    expr = regrouped(emitter, expr);
     struct value *values = NEW(emitter->pool->arena, struct value, expr->count);
     sort_operands(emitter, expr, lanes, values);
     struct value total = values[0];
@@ -103,16 +132,17 @@ struct value emit_address(struct emitter *emitter, const struct buffer *buffer, 
     struct value address = emitter->buffer(emitter, buffer);
     if (offset->op != OP_SUM)
         return displaced(emitter, address, emit_value(emitter, offset, lanes));
-    struct value *terms = NEW(emitter->pool->arena, struct value, offset->count);
-    sort_operands(emitter, offset, lanes, terms);
+    const struct expr *sum = regrouped(emitter, offset);
+    struct value *terms = NEW(emitter->pool->arena, struct value, sum->count);
+    sort_operands(emitter, sum, lanes, terms);
     int at = 0;
-    for (; at < offset->count && lanes_of(terms[at].llvm) == 1; at++)
+    for (; at < sum->count && lanes_of(terms[at].llvm) == 1; at++)
         address = displaced(emitter, address, terms[at]);
     address = displaced(emitter, address, (struct value){word(emitter, offset->value), emitter->root});
-    if (at == offset->count)
+    if (at == sum->count)
         return widened(emitter, address, lanes);
     struct value rest = terms[at];
-    while (++at < offset->count)
+    while (++at < sum->count)
         rest = combine(emitter, LLVMAdd, rest, terms[at]);
     return displaced(emitter, address, rest);
 }
@@ -166,8 +196,8 @@ static bool comes_from_host(const struct emitter *emitter, const struct expr *ex
     if (!emitter->kernel)
         return expr->landmark || expr->op == OP_CARRIED;
     /* The host divides sizes once, and has mostly done so already to count the units. */
-    return expr->landmark ||
-           (expr->type == LX_I64 && (expr->uses & (USES_DIVISION | USES_VARIABLE | USES_LOAD)) == USES_DIVISION);
+    return expr->landmark || (expr->type == LX_I64 && expr->count && is_invariant(expr) &&
+                              (expr->uses & USES_DIVISION || emitter->module->shares_kernels));
 }
 
 static struct value compute(struct emitter *emitter, struct expr *expr, int lanes) {

@@ -45,6 +45,11 @@ static char *copy_elements(char *to, const char *from, const lx_array *array, in
     return to;
 }
 
+static bool is_in_c_order(const lx_array *array) {
+    lx_array packed = lx_array_of(array->data, array->type, array->rank, array->shape);
+    return !memcmp(packed.strides, array->strides, sizeof *array->strides * (size_t)array->rank);
+}
+
 lx_value *make_constant(lx_graph *builder, const lx_array *array) {
     require_descriptor(array);
     if (array->device != LX_CPU)
@@ -62,10 +67,14 @@ lx_value *make_constant(lx_graph *builder, const lx_array *array) {
     size_t count = (size_t)exprs_product(builder->pool, shape)->value;
     if (count && !array->data)
         fail(LX_VALUE_ERROR, "a constant's data cannot be NULL");
-    char *data = arena_allocate(&builder->arena, count * (size_t)types[array->type].size);
-    if (count)
+    struct arena *scratch = arena_within(&builder->arena);
+    char *data = array->data;
+    if (!count || !is_in_c_order(array))
+        data = arena_allocate(scratch, count * (size_t)types[array->type].size);
+    if (count && data != array->data)
         copy_elements(data, array->data, array, 0);
     lx_value *value = make_array(builder, graph_constant(builder->graph, array->type, shape, data));
+    arena_free(scratch);
     value->kind = kind_for(array->flags, array->rank);
     value->storage->c_order = expr_bool(builder->pool, true);
     return value;

@@ -41,10 +41,11 @@ static const char *colour(const struct node *node) {
 
 void graph_print_dot(struct text *text, const struct graph *graph) {
     text_print(text, "digraph {\n  node [shape=box, style=\"rounded,filled\", fontname=monospace, fontsize=10];\n");
+    struct printer printer = printer_create(text->arena, graph, &(struct text){.arena = text->arena});
     for (int i = 0; i < graph->nodes.count; i++) {
         const struct node *node = graph->nodes.items[i];
         struct text line = {.arena = text->arena};
-        node_print(&line, graph, node);
+        node_print(&printer, &line, node);
         text_print(text, "  n%d [label=\"", node->id);
         label_print(text, line.chars);
         text_print(text, "\", fillcolor=%s];\n", colour(node));

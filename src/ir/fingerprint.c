@@ -67,6 +67,7 @@ void fingerprint_add_graph(struct fingerprint *fingerprint, const struct graph *
     struct spelling *spelling = NEW(scratch, struct spelling, 1);
     spelling->fingerprint = fingerprint;
     spelling->numbers.arena = scratch;
+    ADD(graph->from_text);
     for (int i = 0; i < graph->nodes.count; i++) {
         struct node *node = graph->nodes.items[i];
         ADD(node->kind, node->type, node->op, node->number, node->flags, node->count);
@@ -77,7 +78,9 @@ void fingerprint_add_graph(struct fingerprint *fingerprint, const struct graph *
         add_exprs(spelling, node->frame);
         add_exprs(spelling, (struct exprs){node->expr != NULL, &node->expr});
         add_text(spelling, node->text);
-        if (node->kind == NODE_CONSTANT)
+        if (node->blob)
+            add_text(spelling, node->blob->name.chars);
+        else if (node->kind == NODE_CONSTANT)
             add_bytes(spelling, node->data, constant_size(node));
     }
     flush(spelling);

@@ -2,8 +2,6 @@
 #include "ir/graph.h"
 
 #include <string.h>
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 /* Constants up to this size are compared by their bytes, and larger ones by the address of the graph's one copy. */
 enum { SMALL_CONSTANT_BYTES = 256 };
@@ -72,12 +70,18 @@ static void **slot_of(struct graph *graph, const struct node *model) {
     return table_slot(&graph->interned, key.bytes, key.length);
 }
 
-static const void *share_large_data(struct graph *graph, const void *data, size_t bytes) {
-    uint64_t key[] = {NODE_KIND_COUNT, bytes, XXH3_64bits(data, bytes)};
-    void **copy = table_slot(&graph->interned, key, sizeof key);
-    if (!*copy || memcmp(*copy, data, bytes) != 0)
-        *copy = arena_copy(graph->arena, data, bytes);
-    return *copy;
+/* The graph's one blob with a constant's data. */
+static struct blob *blob_for(struct graph *graph, const struct node *constant) {
+    size_t size = constant_size(constant);
+    struct blob_name name = constant->blob ? constant->blob->name : blob_name_of(constant->data, size);
+    void **held = table_slot(&graph->interned, &name, sizeof name);
+    if (*held)
+        return *held;
+    if (constant->blob)
+        blob_hold(graph->arena, constant->blob);
+    PUSH(graph->own, graph->blobs,
+         constant->blob ? constant->blob : blob_create(graph->arena, name, constant->data, size));
+    return *held = graph->blobs.items[graph->blobs.count - 1];
 }
 
 static struct exprs copy_exprs(struct graph *graph, struct exprs list) {
@@ -94,7 +98,7 @@ static struct node own(struct graph *graph, struct node model) {
     if (model.kind == NODE_CONSTANT && constant_size(&model) <= SMALL_CONSTANT_BYTES)
         model.data = arena_copy(graph->arena, model.data, constant_size(&model));
     else if (model.kind == NODE_CONSTANT)
-        model.data = share_large_data(graph, model.data, constant_size(&model));
+        model.data = (model.blob = blob_for(graph, &model))->bytes;
     return model;
 }
 

@@ -5,6 +5,7 @@
 #ifndef LAZIX_IR_GRAPH_H
 #define LAZIX_IR_GRAPH_H
 
+#include "base/blob.h"
 #include "ir/expr.h"
 
 /* "Broadcast" below is NumPy's rule, applied to a shape that has been checked to allow it. */
@@ -72,8 +73,9 @@ struct node {
     struct expr *expr;
     struct exprs map, frame;
     const void *data;
-    const char *text; /* for a parameter, its name */
-    const char *file; /* the source of the statement that first built it */
+    struct blob *blob; /* where the data lies, unless it is small */
+    const char *text;  /* for a parameter, its name */
+    const char *file;  /* the source of the statement that first built it */
     int line;
 };
 
@@ -93,9 +95,11 @@ struct graph {
     LIST(struct node *) parameters;
     LIST(struct node *) results;
     LIST(struct size_name) size_names; /* from annotations */
+    LIST(struct blob *) blobs;         /* those that graph_add and graph_append have met */
     struct table interned;
     const char *file; /* given to new nodes; must live as long as the graph */
     int line;
+    bool from_text; /* no front end vouches for its sizes, maps and indices */
 };
 
 /* The bytes of a constant's data. */
@@ -111,7 +115,7 @@ struct node *graph_add(struct graph *graph, struct node model);
 struct node *graph_adopt(struct graph *graph, struct node model);
 /* Adds a node as graph_add does, even if an equal one is there. */
 struct node *graph_append(struct graph *graph, struct node model);
-/* A copy in another pool, with the same ids. It shares no memory with the original. */
+/* A copy in another pool, with the same ids. It shares only blobs with the original. */
 struct graph *graph_copy(const struct graph *graph, struct pool *pool);
 
 static inline bool is_root(const struct node *node) {

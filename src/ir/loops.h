@@ -21,12 +21,17 @@ struct buffer {
     int id; /* arguments come first, in order */
     lx_type type;
     struct exprs shape, strides;
-    const void *data;   /* of a constant */
-    int results;        /* how many results lie in it */
-    int result;         /* the result that it is, whole and alone, or -1 */
-    const char *reason; /* why it was allocated */
+    const void *data;          /* of a constant */
+    const struct blob *linked; /* the same, if it is so large that code refers to it by its name and holds no copy */
+    int results;               /* how many results lie in it */
+    int result;                /* the result that it is, whole and alone, or -1 */
+    const char *reason;        /* why it was allocated */
     lx_device device;
 };
+
+static inline bool is_linked(const struct blob *blob) {
+    return blob && blob->size >= 16 << 10;
+}
 
 /* Whether a buffer is a single element that only the call sees, and so can live on its stack. */
 static inline bool is_local(const struct buffer *buffer) {

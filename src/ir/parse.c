@@ -183,6 +183,13 @@ static void read_items(struct reader *reader, struct node *node) {
     }
 }
 
+static int count_fields(const char *message) {
+    int fields = 0;
+    for (const char *at = message; (at = strchr(at, '{')); at += 1 + (at[1] == '{'))
+        fields += at[1] == '}' || (at[1] && at[1] != '{' && at[2] == '}');
+    return fields;
+}
+
 static void read_node(struct reader *reader) {
     const char *start = reader->at;
     read_sign(reader, "%");
@@ -195,10 +202,25 @@ static void read_node(struct reader *reader) {
     read_items(reader, &node);
     void **slot = table_slot(&reader->labels, &label, sizeof label);
     const char *fault = *slot ? "an earlier node has this number" : node_fault(reader->graph, &node);
+    if (!fault && is_check(&node) && count_fields(node.text) > (node.kind == NODE_CHECK ? node.map.count : 2))
+        fault = "the message has more fields than there are values for; write {{ for a brace";
     reader->at = fault ? start : end;
     if (fault)
         read_fail(reader, fault);
     *slot = graph_append(reader->graph, node);
+}
+
+static void read_landmark(struct reader *reader) {
+    read_sign(reader, "@@");
+    if (read_count(reader) != reader->landmarks.count)
+        read_fail(reader, "these parts are numbered in order, from 0");
+    read_sign(reader, "=");
+    PUSH(reader->arena, reader->landmarks, read_expr(reader, no_axes));
+    read_line_end(reader);
+}
+
+static bool is_in_graph(char start_of_line) {
+    return start_of_line == '%' || start_of_line == '@';
 }
 
 static bool check_symbol(struct expr *part, void *closure) {
@@ -214,7 +236,7 @@ static bool check_symbol(struct expr *part, void *closure) {
 }
 
 static void check_symbols(struct expr *expr, void *reader) {
-    expr_visit(expr, check_symbol, reader);
+    expr_visit_new(&((struct reader *)reader)->checked, expr, check_symbol, reader);
 }
 
 static int count_lines(const char *from, const char *to) {
@@ -226,7 +248,8 @@ static int count_lines(const char *from, const char *to) {
 
 struct graph *graph_parse(struct pool *pool, const char *text, size_t length, const char *file, size_t *position) {
     struct reader reader = reader_at(text, length, *position);
-    reader.arena = reader.labels.arena = reader.sizes.arena = reader.parameters.arena = pool->arena;
+    reader.arena = reader.labels.arena = reader.sizes.arena = reader.parameters.arena = reader.checked.arena =
+        pool->arena;
     reader.file = arena_format(pool->arena, "%s", file);
     if (!read_to_next_line(&reader))
         return NULL;
@@ -235,10 +258,11 @@ struct graph *graph_parse(struct pool *pool, const char *text, size_t length, co
     struct graph *graph = reader.graph;
     graph->file = reader.file;
     graph->line = 1;
-    for (const char *counted = text; read_to_next_line(&reader) && read_peek(&reader) == '%';) {
+    graph->from_text = true;
+    for (const char *counted = text; read_to_next_line(&reader) && is_in_graph(read_peek(&reader));) {
         graph->line += count_lines(counted, reader.at);
         counted = reader.at;
-        read_node(&reader);
+        (read_peek(&reader) == '@' ? read_landmark : read_node)(&reader);
     }
     *position = (size_t)(reader.at - text);
     reader.at = header;

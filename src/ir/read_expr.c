@@ -113,6 +113,13 @@ static struct expr *read_named(struct reader *reader) {
     return read_symbol(reader);
 }
 
+static struct expr *read_defined(struct reader *reader, struct expr *const *parts, int count) {
+    int number = read_count(reader);
+    if (number >= count)
+        read_fail(reader, "this part has not been defined");
+    return parts[number];
+}
+
 static struct expr *read_atom(struct reader *reader) {
     if (++reader->operations > MOST_OPERATIONS || ++reader->depth > DEEPEST)
         read_fail(reader, "this expression is too large");
@@ -121,11 +128,10 @@ static struct expr *read_atom(struct reader *reader) {
     if (read_if(reader, "(")) {
         atom = read_binary(reader, LOOSEST);
         read_sign(reader, ")");
+    } else if (read_if(reader, "@@")) {
+        atom = read_defined(reader, reader->landmarks.items, reader->landmarks.count);
     } else if (read_if(reader, "@")) {
-        int number = read_count(reader);
-        if (number >= reader->definitions.count)
-            read_fail(reader, "this part has not been defined");
-        atom = reader->definitions.items[number];
+        atom = read_defined(reader, reader->definitions.items, reader->definitions.count);
     } else if (next == '-' || (next >= '0' && next <= '9')) {
         atom = expr_int(reader->graph->pool, (int64_t)read_element(reader, LX_I64));
     } else {
@@ -168,7 +174,8 @@ static struct expr *read_binary(struct reader *reader, enum precedence precedenc
 /* Whether the next thing is "@N =", with the next unused N. */
 static bool read_if_definition(struct reader *reader) {
     const char *start = reader->at;
-    if (read_if(reader, "@") && read_count(reader) == reader->definitions.count && read_if(reader, "="))
+    if (read_if(reader, "@") && read_peek(reader) != '@' && read_count(reader) == reader->definitions.count &&
+        read_if(reader, "="))
         return true;
     reader->at = start;
     return false;

@@ -12,10 +12,12 @@ struct reader {
     struct table labels;     /* a node's number as written, to the node */
     struct table sizes;      /* a size's name, to its symbol */
     struct table parameters; /* a parameter's name, to its number plus 1 */
+    struct table checked;    /* the parts of expressions whose symbols have been checked */
     LIST(const char *) parameter_names;
-    struct exprs axes; /* the extents of i0, i1 and so on */
-    LIST(struct expr *) definitions;
-    int depth, operations; /* within the current expression */
+    struct exprs axes;               /* the extents of i0, i1 and so on */
+    LIST(struct expr *) definitions; /* @0 and so on, within the current expression */
+    LIST(struct expr *) landmarks;   /* @@0 and so on */
+    int depth, operations;           /* within the current expression */
 };
 
 /* Fails with LX_SYNTAX_ERROR at the reader's place. */

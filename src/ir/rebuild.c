@@ -65,6 +65,7 @@ static struct expr *replace_part(struct rewriter *rewriter, struct expr *expr) {
 struct graph *graph_rebuild(struct rebuild *rebuild) {
     const struct graph *from = rebuild->from;
     struct graph *to = rebuild->to = graph_create(from->pool, from->name);
+    to->from_text = from->from_text;
     rebuild->built = NEW(from->own, struct node *, from->nodes.count);
     rebuild->uses = count_uses(from);
     rebuild->rewriter = (struct rewriter){from->pool, replace_part, rebuild, {.arena = from->own}};
@@ -112,5 +113,6 @@ struct graph *graph_copy(const struct graph *graph, struct pool *pool) {
     }
     copy->file = copy_name(&names, graph->file);
     copy->line = graph->line;
+    copy->from_text = graph->from_text;
     return copy;
 }

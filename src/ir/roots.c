@@ -25,7 +25,7 @@ static bool index_in_range(const struct node *index, struct expr *size) {
     for (int axis = 0; axis < index->shape.count; axis++)
         if (is_value(index->shape.items[axis], 0))
             return true;
-    while (is_view(index) || index->kind == NODE_GATHER)
+    while (is_view(index) || (index->kind == NODE_GATHER && !(index->flags & GATHER_OPTIONAL)))
         index = index->operands[0];
     if (type_in_range(index->type, size))
         return true;

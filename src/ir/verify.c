@@ -145,6 +145,8 @@ static const char *indices_fault(const struct node *node, int indices, int index
     }
     rank += indexed - indices;
     REQUIRE(rank <= (node->kind == NODE_GATHER ? node->shape.count : LX_MAX_RANK), "the indices have too many axes");
+    REQUIRE(node->kind == NODE_GATHER || node->operands[indices + 1]->shape.count <= rank,
+            "the value has too many axes");
     return NULL;
 }
 
@@ -228,6 +230,7 @@ static const char *root_fault(const struct graph *graph, const struct node *node
         break;
     default:
         REQUIRE(is_a(node->operands[0], node->type, node->shape.count), "it must have the type and rank of its value");
+        REQUIRE(!(node->flags & (LX_WEAK | LX_SCALAR)) || !node->shape.count, "a number has no axes");
         REQUIRE(node->count == 1 || (node->expr && node->expr->type == LX_BOOL &&
                                      node->map.count == node->shape.count + 1 && are_integers_over(node->map, 0)),
                 "a shared result needs a condition, an offset and strides");
@@ -257,7 +260,8 @@ void graph_verify(const struct graph *graph) {
                 fault = "an operand comes after it";
         if (fault) {
             struct text line = {.arena = graph->arena};
-            node_print(&line, graph, node);
+            struct printer printer = printer_create(graph->arena, graph, NULL);
+            node_print(&printer, &line, node);
             fail(LX_INTERNAL_ERROR, "invalid graph: %s: %s", fault, line.chars);
         }
     }

@@ -85,11 +85,12 @@ static bool is_temporary(const struct buffer *buffer) {
     return buffer->kind == BUFFER_ALLOCATED && !buffer->results && !is_local(buffer) && buffer->reason;
 }
 
-static void explain_temporary(const struct speculation *speculation, const struct buffer *buffer, struct text *text) {
+static void explain_temporary(const struct speculation *speculation, struct printer *printer,
+                              const struct buffer *buffer, struct text *text) {
     text_print(text, "  %s: %s[", buffer->reason, types[buffer->type].name);
     for (int axis = 0; axis < buffer->shape.count; axis++) {
         text_print(text, axis ? ", " : "");
-        expr_print(text, speculation->graph, buffer->shape.items[axis]);
+        expr_print(printer, text, NULL, buffer->shape.items[axis]);
     }
     int64_t elements = estimate(speculation, exprs_product(speculation->graph->pool, buffer->shape));
     text_print(text, "], about %" PRId64 " bytes\n", elements * types[buffer->type].size);
@@ -98,6 +99,7 @@ static void explain_temporary(const struct speculation *speculation, const struc
 void program_explain(const struct program *program, const lx_array *examples, struct text *text) {
     const struct plan plan = {.kind = VERSION_SPECIAL, .examples = examples};
     const struct speculation *speculation = speculation_create(&plan, program->graph);
+    struct printer printer = printer_create(text->arena, program->graph, NULL);
     int kernels = 0, temporaries = 0, sorts = 0;
     for (int i = 0; i < program->kernels.count; i++)
         kernels += !program->kernels.items[i]->nest.exact;
@@ -114,7 +116,7 @@ void program_explain(const struct program *program, const lx_array *examples, st
     text_print(text, "temporaries: %d\n", temporaries);
     for (int i = 0; i < program->buffers.count; i++)
         if (is_temporary(program->buffers.items[i]))
-            explain_temporary(speculation, program->buffers.items[i], text);
+            explain_temporary(speculation, &printer, program->buffers.items[i], text);
     text_print(text, "index checks: %d\n", program->notes.count);
     for (int i = 0; i < program->notes.count; i++)
         text_print(text, "  %s\n", program->notes.items[i]);

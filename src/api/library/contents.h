@@ -35,7 +35,8 @@ struct contents {
     enum processor_level least_level, best_level; /* there is code for each; the target's, if they are the same */
     LIST(struct exported) functions;
     LIST(struct member) members;
-    ptrdiff_t room; /* the bytes left for code that the library could do without */
+    struct table blobs; /* the names of those that are members */
+    ptrdiff_t room;     /* the bytes left for code that the library could do without */
 };
 
 /* The functions that every library has besides the user's: PREFIX_NAME passes on to the runtime's lazix_abi1_NAME. */

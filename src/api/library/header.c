@@ -42,13 +42,14 @@ static void comment_print(struct text *text, const char *words) {
 }
 
 static void array_print(struct text *line, const struct graph *graph, const struct node *node) {
+    struct printer printer = printer_create(line->arena, graph, NULL);
     text_print(line, "%s[", types[node->type].name);
     for (int axis = 0; axis < node->shape.count; axis++) {
         text_print(line, "%s", axis ? ", " : "");
         if (node->shape.items[axis]->uses & USES_DATA)
             text_print(line, "a size that depends on the data");
         else
-            expr_print(line, graph, node->shape.items[axis]);
+            expr_print(&printer, line, NULL, node->shape.items[axis]);
     }
     text_print(line, "]");
 }

@@ -119,6 +119,22 @@ static void insert_version(struct arena *arena, struct exported *exported, struc
     }
 }
 
+/* All versions share one copy of each large constant. */
+static void add_constants(struct contents *contents, const struct program *program) {
+    contents->blobs.arena = contents->arena;
+    for (int i = 0; i < program->buffers.count; i++) {
+        const struct blob *blob = program->buffers.items[i]->linked;
+        void **added = blob ? table_slot(&contents->blobs, &blob->name, sizeof blob->name) : NULL;
+        if (!added || *added)
+            continue;
+        struct text object = {.arena = contents->arena};
+        generate_blob(blob, contents->baseline, &object);
+        struct member member = {.bytes = *added = object.chars, .length = object.length};
+        PUSH(contents->arena, member.symbols, arena_format(contents->arena, "%s", blob->name.chars));
+        PUSH(contents->arena, contents->members, member);
+    }
+}
+
 static void compile_version(void *closure) {
     struct compiler *compiler = closure;
     struct contents *contents = compiler->contents;
@@ -140,6 +156,7 @@ static void compile_version(void *closure) {
     struct member member = {.bytes = arena_copy(contents->arena, object.chars, object.length), .length = object.length};
     PUSH(contents->arena, member.symbols, symbol);
     PUSH(contents->arena, contents->members, member);
+    add_constants(contents, program);
     insert_version(contents->arena, exported,
                    (struct compiled_version){symbol, compiler->level, compiler->order.place});
 }

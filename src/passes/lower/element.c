@@ -32,6 +32,7 @@ static struct expr *constant_element(struct draft *draft, struct node *node, str
         return constant_at(pool, node->type, node->data, place->value);
     struct buffer *buffer = add_buffer(draft->lowering, BUFFER_CONSTANT, node->type, node->shape);
     buffer->data = node->data;
+    buffer->linked = is_linked(node->blob) ? node->blob : NULL;
     state_of(draft->lowering, node)->buffer = buffer;
     return load(draft, buffer, coordinates);
 }
