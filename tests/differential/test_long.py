@@ -40,3 +40,16 @@ def test_kernels_that_differ_only_in_numbers_are_compiled_once():
 def test_a_late_part_reports_a_bad_index():
     with pytest.raises(IndexError, match="index 300 is out of bounds"):
         lazix.jit(steps)(np.arange(300.0), np.arange(160))
+
+
+def test_a_large_constant_is_held_once(lazix_cli, tmp_path, monkeypatch):
+    table, i = np.arange(1 << 16) ** 2, np.array([3, -1, 70])
+    monkeypatch.setenv("LAZIX_CACHE", str(tmp_path / "cache"))
+    for _ in "compiled", "from the cache":
+        function = lazix.jit(lambda i: np.take(table, i))
+        np.testing.assert_array_equal(function(i), table[i])
+    assert len(function.dump(i, stage="llvm")) < table.size
+    (tmp_path / "look.graph").write_text(function.dump(i))
+    lazix_cli("compile", "look.graph", "-o", ".")
+    assert (tmp_path / "liblook.so").stat().st_size < 2 * table.nbytes
+    np.testing.assert_array_equal(lazix.load(tmp_path / "liblook.so")(i), table[i])

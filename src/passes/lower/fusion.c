@@ -21,7 +21,8 @@ static void add_user(struct node *input, void *closure) {
 
 static struct node *name_node(struct lowering *lowering, struct expr *symbol) {
     struct node *node = lowering->graph->nodes.items[symbol->symbol.number];
-    state_of(lowering, node)->symbol = symbol;
+    struct state *state = state_of(lowering, node);
+    *(state->symbol && state->symbol != symbol ? &state->twin : &state->symbol) = symbol;
     if (node->kind == NODE_COUNT)
         state_of(lowering, node->operands[0])->count = node;
     return node;

@@ -27,6 +27,13 @@ struct statement *emit(struct lowering *lowering, struct statement model) {
     return block_add(lowering->pool, lowering->block, model);
 }
 
+void define_node(struct lowering *lowering, const struct node *node, struct expr *value) {
+    const struct state *state = state_of(lowering, node);
+    emit(lowering, (struct statement){STATEMENT_LET, .name = state->symbol, .value = value});
+    if (state->twin)
+        emit(lowering, (struct statement){STATEMENT_LET, .name = state->twin, .value = value});
+}
+
 /* A text with the place of the node being lowered before it. */
 static const char *located(const struct lowering *lowering, const char *text) {
     const struct node *node = lowering->node;

@@ -21,7 +21,7 @@ static void define_symbol(struct lowering *lowering, struct node *node) {
     struct draft draft = draft_create(lowering);
     draft.conditional = 1; /* the host makes no index checks */
     struct expr *value = element(&draft, node, node->shape);
-    emit(lowering, (struct statement){STATEMENT_LET, .name = state_of(lowering, node)->symbol, .value = value});
+    define_node(lowering, node, value);
 }
 
 static void lower_stored(struct lowering *lowering, struct node *node) {

@@ -10,6 +10,7 @@ struct state {
     LIST(struct node *) users;
     const char *stored;       /* why it is computed into memory at its place in the graph; NULL if it is lazy */
     struct expr *symbol;      /* for its value, if an expression mentions that */
+    struct expr *twin;        /* the symbol of the other kind, if both value() and counted() are mentioned */
     bool eager;               /* a landmark mentions it, so even a count is defined at its place in the graph */
     int parameter;            /* the parameter that it is a version of, or -1 */
     int walked;               /* the last walk over nodes that passed it */
@@ -85,6 +86,8 @@ bool is_unrolled(const struct node *reduce);
 struct statement *emit(struct lowering *lowering, struct statement model);
 struct buffer *add_buffer(struct lowering *lowering, enum buffer_kind kind, lx_type type, struct exprs shape);
 struct buffer *allocate(struct lowering *lowering, lx_type type, struct exprs shape, const char *reason);
+/* Gives the symbols for a node their value. */
+void define_node(struct lowering *lowering, const struct node *node, struct expr *value);
 /* Defines the symbols that an expression mentions, if that has not been done. */
 void define_values(struct lowering *lowering, struct expr *expr);
 struct draft draft_create(struct lowering *lowering);

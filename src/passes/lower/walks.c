@@ -60,8 +60,7 @@ struct bit_mask bits_of(struct lowering *lowering, struct node *mask) {
     state->bits = (struct bit_mask){packed, count_words(lowering, packed)};
     state->counted_at = lowering->assignments;
     if (state->count)
-        emit(lowering, (struct statement){STATEMENT_LET, .name = state_of(lowering, state->count)->symbol,
-                                          .value = total_of(state->bits)});
+        define_node(lowering, state->count, total_of(state->bits));
     return state->bits;
 }
 
