@@ -44,12 +44,15 @@ def test_a_late_part_reports_a_bad_index():
 
 def test_a_large_constant_is_held_once(lazix_cli, tmp_path, monkeypatch):
     table, i = np.arange(1 << 16) ** 2, np.array([3, -1, 70])
+    (tmp_path / "look.graph").write_text(
+        f"graph look(i)\n%0 = parameter i : i64[3]\n%1 = constant {table.tolist()} : i64[{table.size}]\n"
+        "%2 = gather %1, [%0] : i64[3]\n%3 = result %2 : i64[3]\n"
+    )
     monkeypatch.setenv("LAZIX_CACHE", str(tmp_path / "cache"))
     for _ in "compiled", "from the cache":
-        function = lazix.jit(lambda i: np.take(table, i))
+        function = lazix.load(tmp_path / "look.graph")
         np.testing.assert_array_equal(function(i), table[i])
     assert len(function.dump(i, stage="llvm")) < table.size
-    (tmp_path / "look.graph").write_text(function.dump(i))
     lazix_cli("compile", "look.graph", "-o", ".")
     assert (tmp_path / "liblook.so").stat().st_size < 2 * table.nbytes
     np.testing.assert_array_equal(lazix.load(tmp_path / "liblook.so")(i), table[i])
