@@ -91,16 +91,20 @@ static LLVMValueRef emit_reduce(struct emitter *emitter, const struct expr *expr
     struct fold fold = fold_create(emitter, expr, initial, lanes);
     if (splits_into_lanes(expr)) {
         int width = reduce_lanes(expr->type);
-        struct expr *split = vectors_end(begin, end, width);
-        LLVMValueRef any = guard_open(emitter, expr_less(begin, split));
+        struct expr *split = vectors_end(begin, end, width), *enough = expr_less(begin, split);
+        enum op op = expr->operands[REDUCE_STEP]->op;
+        bool overlaps = op >= OP_MIN && op <= OP_OR; /* meeting an element twice changes nothing */
+        LLVMValueRef any = guard_open(emitter, enough);
         if (any) {
             struct fold wide = fold_create(emitter, expr, splat(emitter, initial, width), width);
-            repeat(emitter, fold_loop(&wide, begin, split, width, reduce_step));
+            struct repetition vectors = fold_loop(&wide, begin, overlaps ? end : split, width, reduce_step);
+            vectors.last = overlaps && split != end ? expr_offset(end, -width) : NULL;
+            repeat(emitter, vectors);
             write_memory(emitter, combine_lanes(emitter, expr->operands[REDUCE_STEP], fold_value(emitter, &wide)),
                          fold.slot);
             guard_close(emitter, any);
         }
-        begin = split;
+        begin = overlaps ? expr_select(enough, end, begin) : split;
     }
     repeat_if_any(emitter, fold_loop(&fold, begin, end, 1, reduce_step));
     return fold_value(emitter, &fold);

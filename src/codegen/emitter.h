@@ -35,6 +35,7 @@ struct vector {
     struct expr *variable; /* or NULL */
     int lanes;
     struct exprs carried; /* of the open reductions that vary */
+    bool rejoins;         /* what is loaded apart is stored together again, which one shuffle can do */
     /* While compressing: the lanes to store, first in a vector of their numbers, and the variable that stores go by. */
     LLVMValueRef chosen;
     struct expr *count;

@@ -256,11 +256,15 @@ static void emit_fail(struct emitter *emitter, const struct statement *statement
 }
 
 static void emit_sort(struct emitter *emitter, const struct statement *statement) {
-    LLVMValueRef sizes[3], keys = address_of(emitter, statement->source), out = address_of(emitter, statement->buffer);
-    for (int i = 0; i < COUNT(sizes); i++)
+    LLVMValueRef sizes[5], keys = address_of(emitter, statement->source), out = address_of(emitter, statement->buffer);
+    LLVMValueRef type = word(emitter, statement->source->type), positions = word(emitter, statement->number);
+    for (int i = 0; i < statement->values.count; i++)
         sizes[i] = evaluate(emitter, statement->values.items[i]);
-    check_status(emitter, RUNTIME(emitter->word, sort, word(emitter, statement->source->type), keys, out, sizes[0],
-                                  sizes[1], sizes[2], word(emitter, statement->number)));
+    if (statement->values.count == COUNT(sizes))
+        check_status(emitter, RUNTIME(emitter->word, partition, type, keys, out, sizes[0], sizes[1], sizes[2],
+                                      positions, sizes[3], sizes[4]));
+    else
+        check_status(emitter, RUNTIME(emitter->word, sort, type, keys, out, sizes[0], sizes[1], sizes[2], positions));
 }
 
 static void emit_give(struct emitter *emitter, const struct statement *statement) {

@@ -88,8 +88,9 @@ static void emit_compress(struct emitter *emitter, const struct statement *state
     LLVMValueRef entry = displace(emitter, bit_places(emitter), binary(emitter, LLVMMul, byte, word(emitter, 8)));
     define(emitter, statement->name, number);
     define(emitter, statement->companion, binary(emitter, LLVMAdd, base, place));
-    emitter->vector = (struct vector){
-        statement->companion, 8, {0}, read_memory(emitter, llvm_type(emitter, LX_U8, 8), entry), statement->name};
+    emitter->vector =
+        (struct vector){statement->companion, 8, .chosen = read_memory(emitter, llvm_type(emitter, LX_U8, 8), entry),
+                        .count = statement->name};
     emit_kernel_block(emitter, &statement->body);
     emitter->vector = (struct vector){0};
     write_memory(emitter, binary(emitter, LLVMAdd, number, apply(emitter, "llvm.ctpop", OPERANDS(byte))), count);

@@ -77,21 +77,34 @@ static LLVMValueRef load_span(struct emitter *emitter, lx_type type, LLVMValueRe
     return end_to_end(emitter, pieces, count);
 }
 
+/* Element `member` of each group of `width`, a power of two. Narrow pairs are halves of wider integers, which pack in
+ * fewer steps than they shuffle, and those steps are shared among the members. */
+static LLVMValueRef member_of_groups(struct emitter *emitter, LLVMValueRef all, int size, int member, int width) {
+    for (; width > 1; width /= 2, member /= 2) {
+        int pairs = lanes_of(all) / 2;
+        all = reinterpret(emitter, all, integer_bits(emitter, 16 * size, pairs));
+        all = member % 2 ? binary(emitter, LLVMLShr, all, integer_like(all, 8 * size)) : all;
+        all = LLVMBuildTrunc(emitter->builder, all, integer_bits(emitter, 8 * size, pairs), "");
+    }
+    return all;
+}
+
 /* Serves, with the same loads, the neighbours that lie in the gaps. */
 static void load_strided(struct emitter *emitter, struct expr *expr, int step, int lanes) {
     struct row row;
     find_row(emitter, expr, &row);
-    int width = abs(step), low = 1 - width;
+    int width = abs(step), low = 1 - width, size = types[expr->type].size;
     while (!row.at[low])
         low++;
     int high = low + width - 1;
     while (!row.at[high])
         high--;
     int before = step < 0 ? (lanes - 1) * width : 0, span = (lanes - 1) * width + high - low + 1;
-    struct expr *start = expr_offset(expr->operands[0], (low - before) * types[expr->type].size);
+    struct expr *start = expr_offset(expr->operands[0], (low - before) * size);
     struct value address = locate(emitter, expr, start);
     LLVMValueRef all = load_span(emitter, expr->type, address.llvm, span, lanes);
     int whole = span / lanes * lanes, picks[lanes];
+    bool packs = size <= 2 && span == step * lanes && !(step & (step - 1)) && !emitter->vector.rejoins;
     for (int member = low; member <= high; member++) {
         for (int lane = 0; lane < lanes; lane++) {
             int place = before + member - low + lane * step;
@@ -99,7 +112,8 @@ static void load_strided(struct emitter *emitter, struct expr *expr, int step, i
         }
         if (!row.at[member])
             continue;
-        LLVMValueRef value = step == 1 ? all : shuffle(emitter, all, NULL, picks, lanes);
+        LLVMValueRef value = step == 1 || packs ? member_of_groups(emitter, all, size, member - low, step)
+                                                : shuffle(emitter, all, NULL, picks, lanes);
         remember(emitter, row.at[member], lanes,
                  (struct value){from_memory(emitter, value, expr->type), address.scope});
     }

@@ -71,6 +71,16 @@ static LLVMValueRef interleave(struct emitter *emitter, const LLVMValueRef *vect
         if (!LLVMIsAShuffleVectorInst(vectors[i]) || LLVMGetOperand(vectors[i], 0) != source ||
             !LLVMIsPoison(LLVMGetOperand(vectors[i], 1)))
             source = NULL;
+    if (!source && count % 2 == 0 &&
+        count & (count - 1)) { /* LLVM does powers of two well, and threes, but not their products */
+        LLVMValueRef halves[2], part[LARGEST_STEP / 2];
+        for (int half = 0; half < 2; half++) {
+            for (int i = 0; i < count / 2; i++)
+                part[i] = vectors[2 * i + half];
+            halves[half] = interleave(emitter, part, count / 2);
+        }
+        return interleave(emitter, halves, 2);
+    }
     /* What was only just taken apart needs one shuffle, not two. */
     for (int i = 0; i < count * lanes; i++)
         picks[i] = source ? LLVMGetMaskValue(vectors[i % count], (unsigned)(i / count)) : i % count * lanes + i / count;
@@ -118,11 +128,14 @@ void emit_stores(struct emitter *emitter, const struct statement *statement) {
         return store_scalars(emitter, stores, count, condition ? value_of(emitter, condition, 1) : NULL);
     if (condition)
         PUSH(arena, roots, condition);
+    struct vector vector = emitter->vector;
+    for (int i = 0; i < count; i++)
+        emitter->vector.rejoins |=
+            stores[i].value->op == OP_LOAD && lane_step(emitter, stores[i].offset, stores[i].value->type) > 1;
     emitter->neighbours = sure_loads(emitter->pool, roots);
     LLVMValueRef mask = condition ? value_of(emitter, condition, lanes) : NULL, values[count];
     for (int i = 0; i < count; i++)
         values[i] = stored_value(emitter, &stores[i], lanes);
-    struct vector vector = emitter->vector;
     for (int i = 0; vector.chosen && i < count; i++)
         values[i] = permute(emitter, (struct value){values[i], emitter->scope}, types[stores[i].value->type].size,
                             vector.chosen);

@@ -37,7 +37,8 @@ enum node_kind {
     NODE_WITHIN,         /* positions, numbers, segments: the positions, with the promise that segments[positions] is
                             numbers wherever that is read; as the begins of a segment_reduce, up to its ends too */
     NODE_SEARCH,         /* sorted, values: where each value goes in the rank-1 array; NaN sorts last */
-    NODE_SORT,           /* the first shape[-1] of a stable sort along the last axis; NaN sorts last */
+    NODE_SORT, /* the first shape[-1] of a stable sort along the last axis; NaN sorts last. With a `map`, only places
+                  map[0] up to map[1] need be in order, and the rest on the right side of them. */
 
     /* Roots: they have no value, and stay even though nothing uses them. */
     NODE_GUARD,       /* the graph is only for arguments for which `expr` holds */
@@ -200,7 +201,8 @@ struct node *graph_nonzero(struct graph *graph, struct node *mask);
 struct node *graph_segments(struct graph *graph, struct node *ends, struct expr *total);
 /* The operands have one type. The result is i64. */
 struct node *graph_search(struct graph *graph, struct node *sorted, struct node *values, unsigned flags);
-struct node *graph_sort(struct graph *graph, struct node *source, unsigned flags);
+/* `ordered` is the map, and may be empty. */
+struct node *graph_sort(struct graph *graph, struct node *source, unsigned flags, struct exprs ordered);
 
 /* These three add nothing, and return NULL, if they are sure to pass. Messages get the file and line put before them.
  */

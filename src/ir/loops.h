@@ -110,7 +110,8 @@ enum statement_kind {
     STATEMENT_VALIDATE, /* refuses descriptors that are not valid; `values` are their ranks */
     STATEMENT_SEPARATE, /* returns LX_MISMATCH if a written argument overlaps another. If all are contiguous, `values`
                            are their bytes, and `text` has a 'w' for each that is written. */
-    STATEMENT_SORT,     /* `source` into `buffer`; `values` are rows, length and limit; `number` has SORT_POSITIONS */
+    STATEMENT_SORT,     /* `source` into `buffer`; `values` are rows, length, limit and the node's map; `number` has
+                           SORT_POSITIONS */
     STATEMENT_GIVE,     /* result `number`, with `flags`, is at byte `value` of `buffer`; `values`: sizes, strides */
 };
 

@@ -233,8 +233,8 @@ struct node *graph_search(struct graph *graph, struct node *sorted, struct node 
     return add_with(graph, model, sorted, values, NULL);
 }
 
-struct node *graph_sort(struct graph *graph, struct node *source, unsigned flags) {
+struct node *graph_sort(struct graph *graph, struct node *source, unsigned flags, struct exprs ordered) {
     lx_type type = flags & SORT_POSITIONS ? LX_I64 : source->type;
-    struct node model = {NODE_SORT, .type = type, .shape = source->shape, .flags = flags};
+    struct node model = {NODE_SORT, .type = type, .shape = source->shape, .flags = flags, .map = ordered};
     return add_with(graph, model, source, NULL, NULL);
 }

@@ -204,7 +204,9 @@ static const char *collective_fault(const struct node *node) {
                 is_a(last, LX_I64, 1);
         break;
     case NODE_SEARCH: valid = is_a(source, last->type, 1) && is_a(node, LX_I64, last->shape.count); break;
-    default: valid = rank && is_a(node, node->flags & SORT_POSITIONS ? LX_I64 : source->type, rank);
+    default:
+        valid = rank && is_a(node, node->flags & SORT_POSITIONS ? LX_I64 : source->type, rank) &&
+                (!node->map.count || (node->map.count == 2 && are_integers_over(node->map, 0)));
     }
     return valid ? NULL : "its operation, type, rank or axis does not suit its operands";
 }

@@ -3,7 +3,8 @@
 
 #include "ir/graph.h"
 
-/* Replaces a store that overwrites all of an array by the value stored, unless the array is an argument. */
+/* Replaces a store that overwrites all of an array, in any order of its axes, by the value stored, unless the array is
+ * an argument. */
 struct graph *forward_overwrites(const struct graph *graph);
 
 #endif

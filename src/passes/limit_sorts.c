@@ -126,6 +126,10 @@ static struct node *sort_from_end(struct graph *graph, struct node model) {
     struct exprs map = map_identity(graph->pool, source->shape);
     map.items[map.count - 1] = mirrored(map.items[map.count - 1], length_of(source));
     bool for_positions = model.flags & SORT_POSITIONS;
+    struct exprs ordered = model.map;
+    model.map = exprs_create(graph->pool, ordered.count);
+    for (int end = 0; end < ordered.count; end++)
+        model.map.items[end] = expr_subtract(length_of(source), ordered.items[1 - end]);
     model.operands[0] =
         descending_keys(graph, for_positions ? graph_view(graph, source, source->shape, map) : source, for_positions);
     model.type = for_positions ? LX_I64 : model.operands[0]->type;

@@ -84,6 +84,15 @@ bool stays_below(struct speculation *speculation, struct expr *size, int64_t lim
     return speculate(speculation, expr_less(size, expr_int(size->pool, limit))) || estimate(speculation, size) < limit;
 }
 
+struct expr *ring_start(struct speculation *speculation, struct expr *index, struct expr *variable) {
+    if (index->op != OP_REMAINDER || is_constant(variable))
+        return NULL;
+    struct expr *start = expr_subtract(index->operands[0], variable), *size = index->operands[1];
+    bool is_ring = !(start->uses & (USES_VARIABLE | USES_LOAD)) &&
+                   speculate(speculation, expr_less_equal(extent_of(variable), size));
+    return is_ring ? start : NULL;
+}
+
 static struct expr *fill_mask(struct rewriter *rewriter, struct expr *expr) {
     const struct speculation *speculation = rewriter->closure;
     if (!is_node_value(expr))

@@ -30,6 +30,9 @@ int64_t estimate(const struct speculation *speculation, struct expr *expr);
  * gets a schedule of its own. */
 bool stays_below(struct speculation *speculation, struct expr *size, int64_t limit);
 
+/* For (variable + start) % size, where the variable may be taken to go round at most once: `start`. Else NULL. */
+struct expr *ring_start(struct speculation *speculation, struct expr *index, struct expr *variable);
+
 /* A size as it would be if every mask selected all of its elements. */
 struct expr *with_full_masks(const struct speculation *speculation, struct expr *size);
 

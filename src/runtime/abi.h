@@ -4,7 +4,8 @@
 
 #include <lazix/array.h>
 
-enum { ABI_VERSION = 1 };
+/* Since the oldest, the runtime has only gained functions, at the end of its table. */
+enum { ABI_VERSION = 2, OLDEST_ABI_VERSION = 1 };
 
 struct call;
 
@@ -70,6 +71,9 @@ struct runtime {
     int64_t (*launch_grid)(struct call *call, const char *ptx, const struct grid *grid, int64_t *captures,
                            int64_t blocks);
     void (*clear)(struct call *call, void *memory, int64_t bytes);
+    /* As sort, but only places [first, last) are in order. The rest are on the right side of those. */
+    int64_t (*partition)(struct call *call, int64_t type, const void *keys, void *out, int64_t rows, int64_t length,
+                         int64_t limit, int64_t positions, int64_t first, int64_t last);
 };
 
 /* The part of a call that generated code reads. */

@@ -100,14 +100,19 @@ static int64_t launch(struct call *call, kernel_function *kernel, int64_t *captu
     return run_parallel(invocation_of(call)->host, kernel, captures, units, work, (enum launch_mode)mode);
 }
 
-static int64_t sort(struct call *call, int64_t type, const void *keys, void *out, int64_t rows, int64_t length,
-                    int64_t limit, int64_t positions) {
+static int64_t partition(struct call *call, int64_t type, const void *keys, void *out, int64_t rows, int64_t length,
+                         int64_t limit, int64_t positions, int64_t first, int64_t last) {
     struct invocation *invocation = invocation_of(call);
     invocation->call.launches++;
     if (sort_rows(invocation->host, processor_level(),
-                  &(struct sort){(lx_type)type, keys, out, rows, length, limit, positions != 0}))
+                  &(struct sort){(lx_type)type, keys, out, rows, length, limit, positions != 0, first, last}))
         return LX_OK;
     return invocation_fail(invocation, LX_MEMORY_ERROR, "unable to allocate room to sort {} elements", &length);
+}
+
+static int64_t sort(struct call *call, int64_t type, const void *keys, void *out, int64_t rows, int64_t length,
+                    int64_t limit, int64_t positions) {
+    return partition(call, type, keys, out, rows, length, limit, positions, 0, limit);
 }
 
 /* Until the call returns, no other thread knows the block. */
@@ -164,7 +169,8 @@ const struct runtime runtime_services = {.check = check,
                                          .sort = sort,
                                          .give = give,
                                          .launch_grid = launch_grid,
-                                         .clear = clear};
+                                         .clear = clear,
+                                         .partition = partition};
 
 static void pack(const struct invocation *invocation, const lx_array *layout, const void *from, void *to) {
     if (invocation->session)

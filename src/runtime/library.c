@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-_Static_assert(ABI_VERSION == 1, "the names of the entry points must change with the version");
+_Static_assert(ABI_VERSION == 2, "the names of the entry points must change with the version");
 
 /* A function may have dozens of versions, and trying them takes longer than a small call. So each thread notes which
  * took its last calls. A wrong note costs only time, since a version tests all that it assumes. */
@@ -84,7 +84,7 @@ static void copy_descriptor(lx_array *to, const lx_array *from) {
     }
 }
 
-lx_status lazix_abi1_call(const struct library_function *function, void *const *items, const lx_host *host) {
+lx_status lazix_abi2_call(const struct library_function *function, void *const *items, const lx_host *host) {
     int arguments = function->signature.parameter_count, count = arguments + function->signature.result_count;
     lx_array arrays[count + 1];
     for (int i = 0; i < count; i++)
@@ -113,18 +113,18 @@ lx_status lazix_abi1_call(const struct library_function *function, void *const *
     return status;
 }
 
-const char *lazix_abi1_message(void) {
+const char *lazix_abi2_message(void) {
     return thread_message();
 }
 
-void lazix_abi1_release(void *owner) {
+void lazix_abi2_release(void *owner) {
     block_release(owner);
 }
 
-size_t lazix_abi1_release_pool(void) {
+size_t lazix_abi2_release_pool(void) {
     return memory_release_pool() + cuda_release_pools();
 }
 
-void lazix_abi1_describe(lx_array *array, void *data, lx_type type, int rank, const int64_t *shape) {
+void lazix_abi2_describe(lx_array *array, void *data, lx_type type, int rank, const int64_t *shape) {
     array_describe(array, data, type, rank, shape);
 }

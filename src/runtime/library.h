@@ -36,10 +36,10 @@ lx_status run_precompiled(const struct library_function *function, const lx_arra
 
 /* What a library's C functions call. The names hold ABI_VERSION, so that libraries of two versions link together.
  * `items` points to each argument, which is a descriptor or a number, and then to each result. */
-lx_status lazix_abi1_call(const struct library_function *function, void *const *items, const lx_host *host);
-const char *lazix_abi1_message(void);
-void lazix_abi1_release(void *owner);
-size_t lazix_abi1_release_pool(void);
-void lazix_abi1_describe(lx_array *array, void *data, lx_type type, int rank, const int64_t *shape);
+lx_status lazix_abi2_call(const struct library_function *function, void *const *items, const lx_host *host);
+const char *lazix_abi2_message(void);
+void lazix_abi2_release(void *owner);
+size_t lazix_abi2_release_pool(void);
+void lazix_abi2_describe(lx_array *array, void *data, lx_type type, int rank, const int64_t *shape);
 
 #endif

@@ -7,6 +7,7 @@ enum {
     PIECES_PER_THREAD = 4,
     FEW_SAMPLES = 8,
     MANY_SAMPLES = 64,
+    MARGIN = 3, /* samples */
     MANY_WORDS = 4096,
     FEW_WORDS = 32
 };
@@ -21,7 +22,7 @@ struct task {
     const struct sort_steps *steps;
     int size;
     char *arrays[2];
-    int64_t limit;
+    struct window wanted;
     struct piece *pieces;
     int piece_count;
 };
@@ -35,8 +36,10 @@ static void bring_home(const struct task *task, struct piece piece) {
         memcpy(start_of(task, piece, false), start_of(task, piece, true), (size_t)(piece.count * task->size));
 }
 
-static bool is_mostly_unwanted(const struct task *task, struct piece piece) {
-    return task->limit - piece.begin < piece.count / 2;
+/* The wanted places of a piece, counted from its start. */
+static struct window wanted_of(const struct task *task, struct piece piece) {
+    int64_t first = task->wanted.first - piece.begin, last = task->wanted.last - piece.begin;
+    return (struct window){first > 0 ? first : 0, last < piece.count ? last : piece.count};
 }
 
 static uint64_t median(uint64_t a, uint64_t b, uint64_t c) {
@@ -44,7 +47,7 @@ static uint64_t median(uint64_t a, uint64_t b, uint64_t c) {
     return c < low ? low : c > high ? high : c;
 }
 
-/* Near the middle; or where only the first few words are wanted, a little past them. */
+/* Near the middle; or where all that is wanted lies on one side of that, a little beyond it. */
 static uint64_t choose_pivot(const struct task *task, struct piece piece) {
     const char *words = start_of(task, piece, piece.in_spare);
     int size = task->size;
@@ -61,7 +64,10 @@ static uint64_t choose_pivot(const struct task *task, struct piece piece) {
     for (int i = 0; i < MANY_SAMPLES; i++) /* unevenly, in case the data has a period */
         samples[i] = word_at(size, words, i * step + i * i * 7 % MANY_SAMPLES);
     task->steps->leaf(8, samples, spare, samples, MANY_SAMPLES);
-    return samples[is_mostly_unwanted(task, piece) ? (task->limit - piece.begin) / step + 3 : MANY_SAMPLES / 2];
+    struct window wanted = wanted_of(task, piece);
+    if (wanted.last < piece.count / 2)
+        return samples[wanted.last / step + MARGIN];
+    return samples[wanted.first > piece.count / 2 ? wanted.first / step - MARGIN : MANY_SAMPLES / 2];
 }
 
 /* Leaves the lower part in `piece`, and returns the upper. */
@@ -84,32 +90,43 @@ static struct piece split(const struct task *task, struct piece *piece) {
 }
 
 static bool is_wanted(const struct task *task, struct piece piece) {
-    return piece.count > 1 && piece.begin < task->limit;
+    struct window wanted = wanted_of(task, piece);
+    return piece.count > 1 && wanted.first < wanted.last;
+}
+
+static bool fits_leaf(const struct task *task, struct piece piece) {
+    return piece.count * task->size <= task->steps->leaf_bytes;
+}
+
+/* A leaf of any size sorts all of a piece, and so is kept for one that is mostly wanted. */
+static bool needs_split(const struct task *task, struct piece piece) {
+    struct window wanted = wanted_of(task, piece);
+    bool wastes =
+        task->steps->leaf_bytes == INT64_MAX && piece.count > FEW_WORDS && wanted.last - wanted.first < piece.count / 2;
+    return is_wanted(task, piece) && piece.patience > 0 && (wastes || !fits_leaf(task, piece));
 }
 
 static void sort_piece(const struct task *task, struct piece piece) {
-    while (is_wanted(task, piece)) {
-        bool fits = piece.count * task->size <= task->steps->leaf_bytes;
-        bool worth_splitting =
-            task->steps->leaf_bytes == INT64_MAX && piece.count > FEW_WORDS && is_mostly_unwanted(task, piece);
-        if ((fits && !worth_splitting) || piece.patience <= 0) {
-            (fits ? task->steps : &portable_sort_steps)
-                ->leaf(task->size, start_of(task, piece, piece.in_spare), start_of(task, piece, !piece.in_spare),
-                       start_of(task, piece, false), piece.count);
-            return;
-        }
+    while (needs_split(task, piece)) {
         struct piece upper = split(task, &piece);
         sort_piece(task, piece);
         piece = upper;
     }
-    bring_home(task, piece);
+    if (is_wanted(task, piece))
+        (fits_leaf(task, piece) ? task->steps : &portable_sort_steps)
+            ->leaf(task->size, start_of(task, piece, piece.in_spare), start_of(task, piece, !piece.in_spare),
+                   start_of(task, piece, false), piece.count);
+    else
+        bring_home(task, piece);
 }
 
 static int64_t split_pieces(int64_t *closure, int64_t begin, int64_t end) {
     const struct task *task = (struct task *)closure;
     for (int64_t i = begin; i < end; i++) {
         struct piece *piece = &task->pieces[i];
-        bool splits = is_wanted(task, *piece) && piece->count > FEW_WORDS;
+        struct window wanted = wanted_of(task, *piece);
+        /* Where the order is left open, threads must come to the same one as a single thread does. */
+        bool splits = wanted.last - wanted.first == piece->count ? piece->count > FEW_WORDS : needs_split(task, *piece);
         piece[task->piece_count] = splits ? split(task, piece) : (struct piece){0};
     }
     return 0;
@@ -140,8 +157,8 @@ static bool is_sorted(int size, const void *words, int64_t count) {
     return i >= count;
 }
 
-void quicksort(const struct sorter *sorter, int size, void *words, void *spare, int64_t count, int64_t limit) {
-    struct task task = {.steps = sorter->steps, .size = size, .arrays = {words, spare}, .limit = limit};
+void quicksort(const struct sorter *sorter, int size, void *words, void *spare, int64_t count, struct window wanted) {
+    struct task task = {.steps = sorter->steps, .size = size, .arrays = {words, spare}, .wanted = wanted};
     struct piece whole = {.count = count, .patience = 2 * bit_length((uint64_t)count)};
     if (count >= MANY_WORDS && is_sorted(size, words, count))
         return;

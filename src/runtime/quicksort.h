@@ -15,7 +15,12 @@ struct sorter {
     int threads; /* for one row */
 };
 
-/* Puts the lowest `limit` words first, in order, and the others after them. `spare` has room for as many. */
-void quicksort(const struct sorter *sorter, int size, void *words, void *spare, int64_t count, int64_t limit);
+/* Places from `first` up to `last`, which may reach past either end of the words. */
+struct window {
+    int64_t first, last;
+};
+
+/* Puts the wanted places in order, with lower words before them and higher ones after. `spare` has room for as many. */
+void quicksort(const struct sorter *sorter, int size, void *words, void *spare, int64_t count, struct window wanted);
 
 #endif

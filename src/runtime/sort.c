@@ -15,6 +15,7 @@ struct row {
     bool is_complex;
     const char *keys;
     int64_t length, limit;
+    struct window ordered;
     char *words, *spare; /* room for `length` words each */
     int64_t *counts;     /* room for counts_room(length), or NULL */
     char *out;
@@ -127,25 +128,32 @@ static void sort_again(struct row *row, int64_t begin, int64_t end, int level) {
         words[i] |= (ranks[i] - packing.low) >> packing.dropped << packing.position_bits;
     struct sorter sorter = row->sorter;
     sorter.threads = sorter.threads > 1 ? threads_for(sorter.host, end - begin, (end - begin) * WORK_PER_WORD) : 1;
-    quicksort(&sorter, 8, words + begin, ranks + begin, end - begin, row->limit - begin);
+    quicksort(&sorter, 8, words + begin, ranks + begin, end - begin,
+              (struct window){row->ordered.first - begin, row->ordered.last - begin});
     if (packing.dropped || (row->is_complex && level + 1 < COMPLEX_LEVELS))
         break_ties(row, begin, end, level + !packing.dropped);
+}
+
+static void swap(word64 *words, int64_t a, int64_t b) {
+    uint64_t word = words[a];
+    words[a] = words[b];
+    words[b] = word;
 }
 
 static void break_ties(struct row *row, int64_t begin, int64_t end, int level) {
     word64 *words = (word64 *)row->words;
     uint64_t positions = position_mask(row);
-    int64_t sorted = smaller(end, row->limit);
-    for (int64_t first = begin, next; first < sorted; first = next) {
+    int64_t start = begin > row->ordered.first ? begin : row->ordered.first, sorted = smaller(end, row->ordered.last);
+    /* Words outside the window are in no order, and may tie with those at its ends. */
+    for (int64_t i = start - 1; i >= begin; i--)
+        if ((words[i] ^ words[start]) <= positions)
+            swap(words, i, --start);
+    for (int64_t first = start, next; first < sorted; first = next) {
         for (next = first + 1; next < sorted && (words[next] ^ words[first]) <= positions;)
             next++;
-        if (next == sorted) /* words past the limit are in no order, and may tie with the last before it */
-            for (int64_t i = next; i < end; i++)
-                if ((words[i] ^ words[first]) <= positions) {
-                    uint64_t tied = words[i];
-                    words[i] = words[next];
-                    words[next++] = tied;
-                }
+        for (int64_t i = next == sorted ? next : end; i < end; i++)
+            if ((words[i] ^ words[first]) <= positions)
+                swap(words, i, next++);
         if (next - first > 1)
             sort_again(row, first, next, level);
     }
@@ -195,7 +203,7 @@ static void sort_positions(struct row *row) {
         }
         row->packing = packing_for(bounds, position_bits);
         each(row, pack_step, row->length, 16);
-        quicksort(&row->sorter, 8, row->words, row->spare, row->length, row->limit);
+        quicksort(&row->sorter, 8, row->words, row->spare, row->length, row->ordered);
         if (row->packing.dropped)
             break_ties(row, 0, row->length, 0);
     }
@@ -223,11 +231,12 @@ static void select_positions(const struct row *row, char *third, word64 *chosen)
                         .keys = third,
                         .length = groups,
                         .limit = row->limit,
+                        .ordered = {0, row->limit},
                         .words = row->words,
                         .spare = row->spare,
                         .out = (char *)chosen};
     sort_positions(&part);
-    quicksort(&part.sorter, 8, chosen, row->spare, row->limit, row->limit);
+    quicksort(&part.sorter, 8, chosen, row->spare, row->limit, part.ordered);
     chosen[row->limit] = (uint64_t)groups;
     part.length = row->limit * MINIMUM_GROUP + row->length % MINIMUM_GROUP;
     for (int64_t i = 0; i <= row->limit; i++)
@@ -246,7 +255,7 @@ static void sort_values(struct row *row, int64_t rows) {
     int size = word_size(row->format);
     each(row, encode_step, rows * row->length, 2 * size);
     for (int64_t i = 0; i < rows; i++)
-        quicksort(&row->sorter, size, row->words + i * row->length * size, row->spare, row->length, row->limit);
+        quicksort(&row->sorter, size, row->words + i * row->length * size, row->spare, row->length, row->ordered);
     each(row, decode_step, rows * row->limit, 2 * size);
 }
 
@@ -329,12 +338,14 @@ static const struct sort_steps *steps_for(enum processor_level level) {
 bool sort_rows(const lx_host *host, enum processor_level level, const struct sort *sort) {
     if (sort->rows <= 0 || sort->limit <= 0)
         return true;
+    int64_t first = sort->first > 0 ? smaller(sort->first, sort->length - 1) : 0;
     struct job job = {.sort = sort,
                       .model = {.sorter = {steps_for(level), host, 1},
                                 .format = format_of(sort->type),
                                 .is_complex = is_complex(sort->type),
                                 .length = sort->length,
-                                .limit = sort->limit}};
+                                .limit = sort->limit,
+                                .ordered = {first, sort->last > first ? sort->last : first + 1}}};
     plan_memory(&job);
     int64_t row_work = sort->length * (wants_few(&job.model) ? 8 : WORK_PER_WORD), work = row_work * sort->rows;
     int within = threads_for(host, sort->length, row_work), shares = 1;

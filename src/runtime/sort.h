@@ -7,13 +7,14 @@
 #include <lazix/array.h>
 #include <stdbool.h>
 
-/* As `sort` in runtime/abi.h. Neither array need be aligned. */
+/* As `partition` in runtime/abi.h. Neither array need be aligned. */
 struct sort {
     lx_type type;
     const void *keys;
     void *out;
     int64_t rows, length, limit;
     bool positions;
+    int64_t first, last; /* may be any numbers; at least one place is put in order */
 };
 
 /* Returns false if there is no memory for it. `host` may be NULL. */

@@ -89,6 +89,36 @@ def update_rows(x, i, v):
     x[i] += v
 
 
+def update_columns(x, i, v):
+    x[:, i] += v
+    x[:, np.arange(2), np.arange(2)] *= 2
+
+
+def ring(x, start, v):
+    x[..., (len(start) + np.arange(v.shape[-1])) % x.shape[-1]] = v
+    return x[..., (np.arange(len(x[0])) - 5) % len(x[0])]
+
+
+def nans(d, *shape):
+    x = d.values(*shape) - 25 if d.type != "uint8" else d.values(*shape)
+    if x.dtype.kind == "f":
+        x[d.generator.random(shape) < d.random.choice([0, 0.0002, 0.1])] = np.nan
+    return x
+
+
+def stale_extreme(x):
+    most = x.max()
+    x[-1] = most
+    x[:-1] = 0
+    return np.where(x == most, np.arange(len(x)), 2**50).min()
+
+
+def partitions(x):
+    k = x.shape[-1] // 3
+    parts, places = np.partition(x, k), np.argpartition(x, [-2, k])
+    return np.sort(parts[..., :k]), parts[..., k], np.sort(np.take_along_axis(x, places[..., -2:], -1))
+
+
 def corners(x):
     x[:, 0] += x[:, 1]
     x[:, 1] = x[:, 0] * 2
@@ -252,6 +282,38 @@ PROGRAMS = {
         lambda d: [d.values(MANY, dtype=d.exact), np.sort(d.values(d.rows, dtype=d.exact)) // 2 + 9],
     ),
     "histogram": (lambda x: np.bincount(x.ravel()), lambda d: [d.bytes(300, 301)]),
+    "even histogram": (
+        lambda x: np.histogram(x / 7, 30, (0.5, 6)) + np.histogram(x, 49),
+        lambda d: [d.values(MANY, dtype=d.exact)],
+    ),
+    "few edges": (
+        lambda x, v: (np.searchsorted(x, v), np.searchsorted(x, v, "right")),
+        lambda d: [np.sort(nans(d, d.short)), nans(d, d.long)],
+    ),
+    "computed table": (lambda x, i: (x * 3)[i], lambda d: [d.values(256), d.bytes(MANY)]),
+    "first extreme": (
+        lambda x: (x.argmax(), x.argmin(1), x.max(1)),
+        lambda d: [nans(d, 3, d.long + d.random.choice([0, 9000]))],
+    ),
+    "first extreme, written since": (stale_extreme, lambda d: [d.values(9000)]),
+    "sum across rows": (lambda x: (x.T.sum(1), x.mean(0)), lambda d: [d.values(d.long, d.columns, dtype=d.exact)]),
+    "sort short rows": (lambda x: (np.sort(x), np.argsort(x, kind="stable")), lambda d: [nans(d, d.long, d.tiny)]),
+    "greatest of short rows": (lambda x: np.argsort(x, kind="stable")[:, -2:], lambda d: [nans(d, d.long, d.short)]),
+    "medians": (
+        lambda x: (np.median(x), np.median(x, 1)),
+        lambda d: [nans(d, d.long, d.random.choice([d.tiny, d.columns]))],
+    ),
+    "partitions": (partitions, lambda d: [nans(d, d.tiny, d.long)]),
+    "bits": (lambda m: np.packbits(m, 1), lambda d: [d.mask(3, d.long)]),
+    "ring": (ring, lambda d: [d.values(3, 300), d.values(d.long), d.values(3, d.random.choice([d.columns, 300, 700]))]),
+    "scatter to positions": (
+        lambda x, m: put(x, m.nonzero(), x.ravel()[: m.sum()] * 1),
+        lambda d: [d.values(d.rows, d.columns), d.mask(d.rows, d.columns)],
+    ),
+    "update columns": (
+        update_columns,
+        lambda d: [d.values(d.rows, 90, 2), d.indices(90, d.short), d.values(d.short, 1)],
+    ),
     "shift left": (shift_left, lambda d: [d.values(d.rows, d.columns)]),
     "shift down": (shift_down, lambda d: [d.values(d.long, *d.random.choice([(), (3,), (40,)]))]),
     "mirror": (mirror, lambda d: [d.values(d.rows, d.columns, *d.random.choice([(), (3,)]))]),

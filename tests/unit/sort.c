@@ -74,6 +74,44 @@ static void check_output(const int64_t *order) {
     }
 }
 
+/* Each element must order against the window as the one at its place in a full sort does. */
+static void check_partition(const int64_t *order) {
+    int size = types[job.type].size;
+    char *seen = calloc((size_t)(job.rows * job.length), 1);
+    REQUIRE(seen);
+    for (int64_t i = 0; i < job.rows * job.length; i++) {
+        int64_t place = i % job.length, start = i - place, position = 0;
+        int64_t nearest = place < job.first ? job.first : place >= job.last ? job.last - 1 : place;
+        const char *keys = (const char *)job.keys + start * size;
+        if (job.positions) {
+            memcpy(&position, (char *)job.out + i * 8, 8);
+            REQUIRE(!seen[start + position]++ && (place != nearest || position == order[i]));
+        }
+        int side = compare_keys(job.positions ? keys + position * size : (char *)job.out + i * size,
+                                keys + order[start + nearest] * size);
+        REQUIRE(place < nearest ? side <= 0 : place > nearest ? side >= 0 : !side);
+    }
+    free(seen);
+}
+
+static void check_partitions(const int64_t *order) {
+    job.limit = job.length;
+    for (int way = 0; way < 2 * ((int)processor_level() + 1); way++) {
+        job.positions = way % 2;
+        job.first = random_below(job.length);
+        job.last = job.first + 1 + (random_below(2) ? 0 : random_below(job.length - job.first));
+        size_t bytes = (size_t)(job.rows * job.length * (job.positions ? 8 : types[job.type].size));
+        char *out = malloc(2 * bytes);
+        for (int threads = 1; threads <= 3; threads += 2) {
+            job.out = out + threads / 2 * bytes;
+            REQUIRE(sort_rows(&(lx_host){.threads = threads}, (enum processor_level)(way / 2), &job));
+        }
+        check_partition(order);
+        REQUIRE(!memcmp(out, job.out, bytes));
+        free(out);
+    }
+}
+
 static void check_sorts(lx_type type, enum pattern pattern, int64_t rows, int64_t length) {
     int size = types[type].size, part = is_complex(type) ? size / 2 : size;
     char *keys = malloc((size_t)(rows * length * size) + 1);
@@ -94,10 +132,12 @@ static void check_sorts(lx_type type, enum pattern pattern, int64_t rows, int64_
         job.limit = limits[way / 2 % COUNT(limits)];
         char *out = malloc((size_t)(rows * job.limit * (job.positions ? 8 : size)) + 1);
         job.out = out + 1;
+        job.last = job.limit;
         REQUIRE(sort_rows(&(lx_host){.threads = 3}, (enum processor_level)(way / 2 / COUNT(limits)), &job));
         check_output(order);
         free(out);
     }
+    check_partitions(order);
     free(keys);
     free(order);
 }

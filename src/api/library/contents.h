@@ -39,7 +39,7 @@ struct contents {
     ptrdiff_t room;     /* the bytes left for code that the library could do without */
 };
 
-/* The functions that every library has besides the user's: PREFIX_NAME passes on to the runtime's lazix_abi1_NAME. */
+/* The functions that every library has besides the user's: PREFIX_NAME passes on to the runtime's lazix_abi2_NAME. */
 struct service {
     const char *name;
     const char *returned, *parameters; /* in LLVM's notation */

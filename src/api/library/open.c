@@ -52,7 +52,7 @@ static lx_status adopt(const char *path, void *handle, lx_library **library) {
     const struct library *tables = dlsym(handle, LIBRARY_SYMBOL);
     if (!tables)
         return report(LX_VALUE_ERROR, "%s is not a library that lazix compiled", path);
-    if (tables->abi_version != ABI_VERSION)
+    if (tables->abi_version < OLDEST_ABI_VERSION || tables->abi_version > ABI_VERSION)
         return report(LX_VALUE_ERROR, "%s has ABI version %lld, but this lazix has version %d: compile it again", path,
                       (long long)tables->abi_version, ABI_VERSION);
     *library = malloc(sizeof **library + (size_t)tables->function_count * sizeof(lx_function));

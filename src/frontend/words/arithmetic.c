@@ -163,22 +163,34 @@ static struct expr *bit_place(const struct call *call, struct expr *at) {
                : expr_subtract(fixed(call->builder, 7), within);
 }
 
-static lx_value *packbits(const struct call *call) {
-    lx_graph *builder = call->builder;
-    lx_value *array = as_array(call->at[0]), *bytes = NULL;
-    if (is_inexact(array->type))
-        fail(LX_TYPE_ERROR, "Expected an input array of integer or boolean data type");
-    int axis = axis_or_flatten(call, &array);
-    struct expr *size = size_along(array, axis), *count = expr_quotient(expr_offset(size, 7), fixed(builder, 8));
-    array = as_type(as_type(array, LX_BOOL), LX_U8);
+/* Bytes from `first` on. Unless they are sure to be whole, the bits past the end are zero. */
+static lx_value *packed_bytes(const struct call *call, lx_value *array, int axis, struct expr *first,
+                              struct expr *count, bool whole) {
+    lx_value *bytes = NULL;
     for (int bit = 0; bit < 8; bit++) {
-        struct expr *at = expr_offset(expr_scale(axis_variable(axis, count), 8), bit);
+        struct expr *at = expr_offset(expr_scale(expr_add(first, axis_variable(axis, count)), 8), bit);
         lx_value *bits = remap_axis(array, axis, count, at);
-        bits = piecewise(expr_less(at, size), bits, zeros(builder, bits->shape, LX_U8));
-        bits = apply_size(OP_SHIFT_LEFT, bits, bit_place(call, fixed(builder, bit)));
+        bits = whole
+                   ? bits
+                   : piecewise(expr_less(at, size_along(array, axis)), bits, zeros(call->builder, bits->shape, LX_U8));
+        bits = apply_size(OP_SHIFT_LEFT, bits, bit_place(call, fixed(call->builder, bit)));
         bytes = bytes ? apply_binary(OP_OR, bytes, bits) : bits;
     }
     return bytes;
+}
+
+static lx_value *packbits(const struct call *call) {
+    lx_graph *builder = call->builder;
+    lx_value *array = as_array(call->at[0]);
+    if (is_inexact(array->type))
+        fail(LX_TYPE_ERROR, "Expected an input array of integer or boolean data type");
+    int axis = axis_or_flatten(call, &array);
+    struct expr *size = size_along(array, axis), *eight = fixed(builder, 8), *whole = expr_quotient(size, eight);
+    struct expr *rest = expr_min(expr_remainder(size, eight), fixed(builder, 1));
+    array = as_type(as_type(array, LX_BOOL), LX_U8);
+    return join_arrays(VALUES(packed_bytes(call, array, axis, fixed(builder, 0), whole, true),
+                              packed_bytes(call, array, axis, whole, rest, false)),
+                       axis);
 }
 
 static lx_value *unpackbits(const struct call *call) {

@@ -50,13 +50,16 @@ static lx_value *unique(const struct call *call) {
     return count == 1 ? results[0] : make_sequence(builder, LX_KIND_TUPLE, count, results);
 }
 
+/* With one candidate twice, there is a last one to compare with whatever passes all the others. */
 static lx_value *found_by_search(lx_value *elements, lx_value *candidates) {
     lx_graph *builder = elements->builder;
-    struct expr *count = size_along(candidates, 0);
-    lx_value *sorted = WORD("np.sort", candidates), *places = WORD("np.searchsorted", sorted, elements);
-    lx_value *padded = join_arrays(VALUES(sorted, zeros(builder, SHAPE(builder, fixed(builder, 1)), sorted->type)), 0);
-    return apply_binary(OP_AND, apply_size(OP_LESS, places, count),
-                        apply_binary(OP_EQUAL, gather_axis(padded, 0, places), elements));
+    struct expr *count = size_along(candidates, 0), *zero = fixed(builder, 0);
+    lx_value *first = slice_axis(candidates, 0, zero, fixed(builder, 1));
+    first = piecewise(is_positive(count), first, zeros(builder, first->shape, first->type));
+    lx_value *sorted = WORD("np.sort", join_arrays(VALUES(candidates, first), 0));
+    lx_value *places = WORD("np.searchsorted", slice_axis(sorted, 0, zero, count), elements);
+    return apply_binary(OP_AND, make_number(builder, is_positive(count)),
+                        apply_binary(OP_EQUAL, gather_axis(sorted, 0, places), elements));
 }
 
 /* Integers that lie close together are marked in a table. Of that and the search, the one not taken gets size 0. */
@@ -137,6 +140,9 @@ static lx_value *bincount(const struct call *call) {
     lx_graph *builder = call->builder;
     lx_value *bins = as_index_array(call->at[0], LX_TYPE_ERROR), *weights = call->at[1] ? as_array(call->at[1]) : NULL;
     require_dimensions(call, bins, 1, 1);
+    int bits = 8 * types[bins->type].size - is_signed(bins->type);
+    int64_t most = bits < 48 ? ((int64_t)1 << bits) - 1 : MAX_ELEMENTS;
+    bool may_be_negative = is_signed(bins->type) || bits == 64;
     bins = as_type(bins, LX_I64);
     struct expr *least = as_size(call->at[2]);
     if (weights) {
@@ -145,10 +151,11 @@ static lx_value *bincount(const struct call *call) {
                      "The weights and list don't have the same length.");
     }
     struct expr *greatest = greatest_unless_negative(bins);
-    require_that(builder, expr_not(is_negative(greatest)), LX_VALUE_ERROR,
-                 "'list' argument must have no negative elements");
+    if (may_be_negative)
+        require_that(builder, expr_not(is_negative(greatest)), LX_VALUE_ERROR,
+                     "'list' argument must have no negative elements");
     struct expr *needed =
-        expr_add(expr_min(greatest, fixed(builder, MAX_ELEMENTS)), expr_cast(is_positive(size_along(bins, 0)), LX_I64));
+        expr_add(expr_min(greatest, fixed(builder, most)), expr_cast(is_positive(size_along(bins, 0)), LX_I64));
     lx_value *counts = zeros(builder, SHAPE(builder, as_size(make_number(builder, expr_max(needed, least)))),
                              weights ? LX_F64 : LX_I64);
     scatter_rows(counts, bins, weights ? weights : make_int(builder, 1), OP_ADD, 0);
@@ -177,6 +184,22 @@ static lx_value *even_edges(lx_value *values, lx_value *bins, lx_value *range) {
                 make_number(builder, expr_offset(count, 1)), make_dtype(builder, is_float(type) ? type : LX_F64));
 }
 
+/* The last bin whose lower edge is at most each value. Arithmetic finds one of even bins to within a neighbour. */
+static lx_value *even_bin(lx_value *values, lx_value *edges, struct expr *count) {
+    lx_graph *builder = values->builder;
+    lx_type type = edges->type == LX_F64 ? LX_F64 : LX_F32;
+    lx_value *low = as_type(pick_axis(edges, 0, fixed(builder, 0)), type),
+             *last = make_number(builder, expr_offset(count, -1));
+    lx_value *width = apply_binary(OP_SUBTRACT, as_type(pick_axis(edges, 0, count), type), low);
+    lx_value *place = apply_size(
+        OP_MULTIPLY, apply_binary(OP_DIVIDE, apply_binary(OP_SUBTRACT, as_type(values, type), low), width), count);
+    lx_value *bin = apply_binary(OP_MIN, apply_int(OP_MAX, as_type(place, LX_I64), 0), last);
+    lx_value *below = apply_binary(OP_LESS, values, gather_axis(edges, 0, bin));
+    lx_value *above =
+        apply_binary(OP_LESS_EQUAL, gather_axis(slice_axis(edges, 0, fixed(builder, 1), count), 0, bin), values);
+    return apply_binary(OP_MIN, apply_binary(OP_SUBTRACT, apply_binary(OP_ADD, bin, above), below), last);
+}
+
 static lx_value *histogram(const struct call *call) {
     lx_graph *builder = call->builder;
     lx_value *values = as_array(call->at[0]), *weights = call->at[4] ? as_array(call->at[4]) : NULL;
@@ -186,23 +209,24 @@ static lx_value *histogram(const struct call *call) {
     if (is_complex(values->type))
         fail(LX_UNSUPPORTED, "a histogram of complex numbers is not supported; pass .real");
     values = flattened(values->type == LX_BOOL ? as_type(values, LX_U8) : values);
-    lx_value *edges = is_sequence(call->at[1]) || rank_of(call->at[1]) ? copy_of(call->at[1])
-                                                                       : even_edges(values, call->at[1], call->at[2]);
+    bool even = !is_sequence(call->at[1]) && !rank_of(call->at[1]);
+    lx_value *edges = even ? even_edges(values, call->at[1], call->at[2]) : copy_of(call->at[1]);
     require_dimensions(call, edges, 1, 1);
     struct expr *count = at_least_zero(expr_offset(size_along(edges, 0), -1));
     require_that(builder, is_positive(size_along(edges, 0)), LX_VALUE_ERROR, "`bins` must not be empty");
     lx_value *lower = slice_axis(edges, 0, fixed(builder, 0), count),
              *upper = slice_axis(edges, 0, fixed(builder, 1), count);
-    require_none(apply_binary(OP_LESS, upper, lower), LX_VALUE_ERROR,
-                 "`bins` must increase monotonically, when an array");
-    lx_value *after = WORD("np.searchsorted", lower, values, make_string(builder, "right"));
-    lx_value *inside =
-        apply_binary(OP_AND, as_type(after, LX_BOOL), apply_binary(OP_LESS_EQUAL, values, pick_axis(edges, 0, count)));
+    require_none(apply_binary(even ? OP_LESS_EQUAL : OP_LESS, upper, lower), LX_VALUE_ERROR,
+                 even ? "Too many bins for data range" : "`bins` must increase monotonically, when an array");
+    lx_value *bin =
+        even ? even_bin(values, edges, count)
+             : apply_int(OP_SUBTRACT, WORD("np.searchsorted", lower, values, make_string(builder, "right")), 1);
+    lx_value *inside = apply_binary(OP_LESS_EQUAL, values, pick_axis(edges, 0, count));
     lx_value *counts = zeros(builder, lower->shape,
                              !weights                  ? LX_I64
                              : is_float(weights->type) ? LX_F64
                                                        : weights->type);
-    scatter_rows(counts, apply_where(inside, apply_int(OP_SUBTRACT, after, 1), make_number(builder, count)),
+    scatter_rows(counts, apply_where(inside, bin, make_number(builder, count)),
                  weights ? flattened(weights) : make_int(builder, 1), OP_ADD, PUT_DROP);
     counts = weights ? as_type(counts, weights->type) : counts;
     if (concrete_truth(call->at[3]))

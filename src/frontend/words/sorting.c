@@ -3,16 +3,27 @@
 
 #include <math.h>
 
-static lx_value *sorted_along(lx_value *array, int axis, unsigned flags) {
+/* `ordered` is empty, or holds the ends of the only places that need be in order. */
+static lx_value *ordered_along(lx_value *array, int axis, unsigned flags, struct exprs ordered) {
     int last = rank_of(array) - 1;
-    struct node *node = graph_sort(array->builder->graph, contents(move_axis(array, axis, last)), flags);
+    struct node *node = graph_sort(array->builder->graph, contents(move_axis(array, axis, last)), flags, ordered);
     lx_value *result = copy_of(move_axis(make_array(array->builder, node), last, axis));
     result->bound = flags & SORT_POSITIONS ? size_along(array, axis) : NULL;
     return flags & SORT_POSITIONS ? in_c_order(result) : result;
 }
 
-/* A sorted array is partitioned at every place, and a pass shortens a sort of which little is read. */
-static void require_places(lx_value *places, struct expr *size, struct expr *others) {
+static lx_value *sorted_along(lx_value *array, int axis, unsigned flags) {
+    return ordered_along(array, axis, flags, NO_AXES);
+}
+
+/* From the least of some i64 places to `reach` past the greatest. */
+static struct exprs span_of(lx_value *places, int reach) {
+    struct expr *most = fixed(places->builder, MAX_ELEMENTS);
+    return SHAPE(places->builder, as_index(reduce_all(OP_MIN, places)),
+                 expr_offset(expr_min(as_index(reduce_all(OP_MAX, places)), most), reach));
+}
+
+static struct exprs partition_places(lx_value *places, struct expr *size, struct expr *others) {
     lx_value *array = as_array(places);
     if (!is_integer(array->type))
         fail(array->type == LX_BOOL ? LX_VALUE_ERROR : LX_TYPE_ERROR, "Partition index must be integer");
@@ -22,6 +33,7 @@ static void require_places(lx_value *places, struct expr *size, struct expr *oth
     struct expr *faulty = truth_of(reduce_all(OP_OR, outside));
     require_that(array->builder, expr_or(expr_not(faulty), equals(others, 0)), LX_VALUE_ERROR,
                  "kth is out of bounds for size %e", size);
+    return span_of(apply_where(apply_int(OP_LESS, array, 0), apply_size(OP_ADD, array, size), array), 1);
 }
 
 enum { IN_PLACE = 2 };
@@ -34,9 +46,8 @@ static lx_value *sort(const struct call *call) {
     if (call->variant & IN_PLACE || (call->variant != SORT_POSITIONS && !is_none(named(call, "axis"))))
         as_axis(named(call, "axis"), rank_of(array));
     int axis = axis_or_flatten(call, &array);
-    if (places)
-        require_places(places, size_along(array, axis), element_count(array));
-    lx_value *result = sorted_along(array, axis, call->variant & SORT_POSITIONS);
+    struct exprs ordered = places ? partition_places(places, size_along(array, axis), element_count(array)) : NO_AXES;
+    lx_value *result = ordered_along(array, axis, call->variant & SORT_POSITIONS, ordered);
     if (!(call->variant & IN_PLACE))
         return result;
     store_whole(array, result);
@@ -125,34 +136,37 @@ static lx_value *interp(const struct call *call) {
                                            call->at[4] ? as_type(call->at[4], LX_F64) : y0, y));
 }
 
-/* The reduced axes as one, sorted, and moved to the front. */
-static lx_value *ranked(const struct call *call, uint64_t *axes) {
+/* The reduced axes as one, at the end. */
+static lx_value *as_rows(const struct call *call, uint64_t *axes) {
     lx_value *array = as_array(call->at[0]);
     *axes = as_axes(named(call, "axis"), rank_of(array));
     int kept = rank_of(array) - __builtin_popcountll(*axes);
     struct expr *count = reduced_count(array, *axes);
     array = move_axes_last(array, *axes);
-    array = reshaped_copy(array,
-                          splice(call->builder->pool, array->shape, kept, rank_of(array), SHAPE(call->builder, count)));
-    return move_axis(sorted_along(array, kept, 0), kept, 0);
+    return reshaped_copy(array,
+                         splice(call->builder->pool, array->shape, kept, rank_of(array), SHAPE(call->builder, count)));
 }
 
-static lx_value *nan_if_last_is(lx_value *sorted, lx_value *result) {
-    struct expr *count = size_along(sorted, 0);
-    if (!is_inexact(sorted->type))
+/* Rows in order, as for ordered_along, and moved to the front. */
+static lx_value *ranked(lx_value *rows, struct exprs ordered) {
+    return move_axis(ordered_along(rows, rank_of(rows) - 1, 0, ordered), rank_of(rows) - 1, 0);
+}
+
+static lx_value *nan_if_any_is(lx_value *rows, lx_value *result) {
+    if (!is_inexact(rows->type))
         return result;
-    lx_value *last = pick_axis(sorted, 0, expr_offset(count, -1));
-    last = piecewise(is_positive(count), last, zeros(sorted->builder, last->shape, last->type));
-    return apply_where(nan_mask(last), last, result);
+    return apply_where(reduce_axes(OP_OR, nan_mask(rows), axis_bit(rank_of(rows) - 1)), make_float(rows->builder, NAN),
+                       result);
 }
 
 static lx_value *median(const struct call *call) {
     uint64_t axes;
-    lx_value *sorted = ranked(call, &axes);
-    struct expr *count = size_along(sorted, 0), *two = fixed(call->builder, 2);
+    lx_value *rows = as_rows(call, &axes);
+    struct expr *count = size_along(rows, rank_of(rows) - 1), *two = fixed(call->builder, 2);
     struct expr *start = expr_quotient(at_least_zero(expr_offset(count, -1)), two);
-    lx_value *middle = slice_axis(sorted, 0, start, expr_min(count, expr_subtract(two, expr_remainder(count, two))));
-    return reduction_result(nan_if_last_is(sorted, WORD("np.mean", middle, make_int(call->builder, 0))), axes,
+    struct expr *length = expr_min(count, expr_subtract(two, expr_remainder(count, two)));
+    lx_value *middle = slice_axis(ranked(rows, SHAPE(call->builder, start, expr_add(start, length))), 0, start, length);
+    return reduction_result(nan_if_any_is(rows, WORD("np.mean", middle, make_int(call->builder, 0))), axes,
                             named(call, "keepdims"));
 }
 
@@ -162,7 +176,7 @@ static lx_value *median_of_numbers(const struct call *call) {
     if (!is_inexact(as_array(call->at[0])->type))
         return median(call);
     uint64_t axes;
-    lx_value *sorted = ranked(call, &axes), *first = make_int(builder, 0),
+    lx_value *sorted = ranked(as_rows(call, &axes), NO_AXES), *first = make_int(builder, 0),
              *not_a_number = make_float(builder, __builtin_nan(""));
     lx_value *count = insert_axes(WORD("np.count_nonzero", apply_unary(OP_NOT, nan_mask(sorted)), first), axis_bit(0));
     lx_value *middles = apply_int(OP_FLOOR_DIVIDE, join_arrays(VALUES(apply_int(OP_SUBTRACT, count, 1), count), 0), 2);
@@ -189,23 +203,25 @@ static lx_value *quantile(const struct call *call) {
     static const enum op roundings[] = {OP_NONE, OP_FLOOR, OP_CEIL, OP_RINT};
     lx_graph *builder = call->builder;
     uint64_t axes;
-    lx_value *sorted = ranked(call, &axes), *q = as_operand(call->at[1]);
-    if (is_complex(sorted->type))
+    lx_value *rows = as_rows(call, &axes), *q = as_operand(call->at[1]);
+    struct expr *count = size_along(rows, rank_of(rows) - 1);
+    if (is_complex(rows->type))
         fail(LX_TYPE_ERROR, "a must be an array of real numbers");
-    lx_type weight_type = q->kind == LX_KIND_NUMBER && is_float(sorted->type) ? sorted->type
-                          : is_float(q->type)                                 ? q->type
-                                                                              : LX_F64;
+    lx_type weight_type = q->kind == LX_KIND_NUMBER && is_float(rows->type) ? rows->type
+                          : is_float(q->type)                               ? q->type
+                                                                            : LX_F64;
     q = apply_int(OP_DIVIDE, as_type(q, LX_F64), call->variant);
     lx_value *valid =
         apply_binary(OP_AND, apply_int(OP_LESS_EQUAL, q, 1), apply_binary(OP_LESS_EQUAL, make_int(builder, 0), q));
     require_none(apply_unary(OP_NOT, valid), LX_VALUE_ERROR,
                  arena_format(&builder->arena, "q must be in the range [0, %d]", call->variant));
-    require_that(builder, is_positive(size_along(sorted, 0)), LX_INDEX_ERROR, "there is no quantile of an empty axis");
-    lx_value *place = apply_size(OP_MULTIPLY, q, expr_offset(size_along(sorted, 0), -1));
+    require_that(builder, is_positive(count), LX_INDEX_ERROR, "there is no quantile of an empty axis");
+    lx_value *place = apply_size(OP_MULTIPLY, q, expr_offset(count, -1));
+    lx_value *sorted = ranked(rows, span_of(as_type(place, LX_I64), 2));
     enum op rounding = roundings[CHOICE(named(call, "method"), "method", "linear", "lower", "higher", "nearest")];
     lx_value *result = rounding ? gather_axis(sorted, 0, as_type(apply_unary(rounding, place), LX_I64))
                                 : interpolated(sorted, place, weight_type);
-    return reduction_result(nan_if_last_is(sorted, result), axes << rank_of(q), named(call, "keepdims"));
+    return reduction_result(nan_if_any_is(rows, result), axes << rank_of(q), named(call, "keepdims"));
 }
 
 #define SORT "a, axis=-1, kind=None, *, stable=None"

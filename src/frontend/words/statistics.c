@@ -42,10 +42,10 @@ static struct sample sample_of(const struct call *call, bool skips_nans) {
 }
 
 /* The sum of the terms that count, over a divisor, with the reduced axes kept. */
-static lx_value *averaged(const struct sample *sample, lx_value *terms, lx_value *divisor) {
+static lx_value *averaged(const struct sample *sample, lx_value *terms, lx_value *divisor, lx_type type) {
     if (sample->counted)
         terms = apply_where(sample->counted, terms, zeros(terms->builder, NO_AXES, terms->type));
-    lx_value *total = insert_axes(reduce_axes(OP_ADD, terms, sample->axes), sample->axes);
+    lx_value *total = as_type(insert_axes(reduce_axes(OP_ADD, terms, sample->axes), sample->axes), type);
     return as_type(apply_ufunc(UFUNC_divide, total, as_type(divisor, is_inexact(total->type) ? total->type : LX_F64)),
                    total->type);
 }
@@ -60,7 +60,11 @@ enum { SKIPS_NANS = 1, TAKES_ROOT = 2 };
 
 static lx_value *mean(const struct call *call) {
     struct sample sample = sample_of(call, call->variant & SKIPS_NANS);
-    return finish(call, as_type(averaged(&sample, sample.array, sample.count), sample.type), sample.axes);
+    lx_value *array = as_array(call->at[0]);
+    /* Doubles add these without rounding, and integers add them faster. */
+    bool is_exact = sample.type == LX_F64 && !is_inexact(array->type) && types[array->type].size <= 2;
+    lx_value *terms = is_exact ? as_type(array, LX_I64) : sample.array;
+    return finish(call, as_type(averaged(&sample, terms, sample.count, sample.array->type), sample.type), sample.axes);
 }
 
 static lx_value *squared_magnitude(lx_value *array) {
@@ -72,9 +76,10 @@ static lx_value *squared_magnitude(lx_value *array) {
 
 static lx_value *variance(const struct call *call) {
     struct sample sample = sample_of(call, call->variant & SKIPS_NANS);
-    lx_value *deviations = apply_binary(OP_SUBTRACT, sample.array, averaged(&sample, sample.array, sample.count));
+    lx_value *deviations =
+        apply_binary(OP_SUBTRACT, sample.array, averaged(&sample, sample.array, sample.count, sample.array->type));
     lx_value *freedom = apply_int(OP_MAX, apply_binary(OP_SUBTRACT, sample.count, as_operand(named(call, "ddof"))), 0);
-    lx_value *result = averaged(&sample, squared_magnitude(deviations), freedom);
+    lx_value *squares = squared_magnitude(deviations), *result = averaged(&sample, squares, freedom, squares->type);
     result = call->variant & TAKES_ROOT ? apply_ufunc(UFUNC_sqrt, result, NULL) : result;
     return finish(call, is_complex(sample.type) ? result : as_type(result, sample.type), sample.axes);
 }

@@ -89,8 +89,10 @@ static bool cannot_fail(struct lowering *lowering, struct expr *checked) {
     if (checked->op != OP_CHECKED)
         return true;
     struct expr *index = checked->operands[0], *size = checked->operands[1], *zero = expr_int(size->pool, 0);
-    if (index->op == OP_REMAINDER && index->operands[1] == size)
-        return speculate(lowering->speculation, expr_less(zero, size));
+    if (index->op == OP_REMAINDER && !(index->operands[1]->uses & (USES_VARIABLE | USES_LOAD)) &&
+        speculate(lowering->speculation,
+                  expr_and(expr_less(zero, index->operands[1]), expr_less_equal(index->operands[1], size))))
+        return true;
     if (index->op == OP_VARIABLE)
         return speculate(lowering->speculation, expr_less_equal(extent_of(index), size));
     int64_t reach = index->low < -index->high - 1 ? -(index->low + 1) : index->high;

@@ -2,6 +2,9 @@
 #include "ir/fold.h"
 #include "passes/lower/lowering.h"
 
+/* Comparing a vector of values with each of so few sorted elements is quicker than halving. */
+enum { COUNTED_BYTES = 255 };
+
 struct exprs broadcast_coordinates(struct pool *pool, const struct node *node, struct exprs shape,
                                    struct exprs coordinates) {
     if (exprs_equal(node->shape, shape))
@@ -37,12 +40,27 @@ static struct expr *constant_element(struct draft *draft, struct node *node, str
     return load(draft, buffer, coordinates);
 }
 
+/* A sum with a number that is known on entry, as index arithmetic if that number may be taken to be moderate. */
+static struct expr *without_wrapping(struct speculation *speculation, struct expr *sum) {
+    for (int side = 0; sum->op == OP_ADD && side < 2; side++) {
+        struct expr *number = sum->operands[side], *most = expr_int(sum->pool, MAX_ELEMENTS);
+        if (!is_known_on_entry(number))
+            continue;
+        struct expr *moderate = expr_max(expr_min(number, most), expr_scale(most, -1));
+        if (speculate(speculation, expr_equal(moderate, number)))
+            return expr_apply(OP_ADD, LX_I64, moderate, sum->operands[!side], NULL);
+    }
+    return sum;
+}
+
 static struct expr *applied_element(struct draft *draft, struct node *node, struct exprs coordinates) {
     struct expr *operands[3] = {0};
     for (int i = 0; i < node->count; i++)
         operands[i] =
             element(draft, node->operands[i],
                     broadcast_coordinates(draft->lowering->pool, node->operands[i], node->shape, coordinates));
+    if (node->op == OP_MODULO && node->type == LX_I64)
+        operands[0] = without_wrapping(draft->lowering->speculation, operands[0]);
     /* Dividing by a positive size is index arithmetic, which has no edge cases and knows its range. */
     if ((node->op == OP_FLOOR_DIVIDE || node->op == OP_MODULO) && node->type == LX_I64 &&
         speculate(draft->lowering->speculation, expr_less(expr_int(operands[1]->pool, 0), operands[1])) &&
@@ -96,10 +114,9 @@ static struct expr *is_nan(struct expr *value) {
     return expr_not(expr_equal(value, value));
 }
 
-/* The order of a sort: NaN comes last, and complex numbers with a NaN part come after those with none. */
-static struct expr *sorts_before(struct expr *a, struct expr *b) {
+struct expr *sorts_before(struct expr *a, struct expr *b) {
     if (is_float(a->type))
-        return expr_or(expr_less(a, b), expr_and(is_nan(b), expr_not(is_nan(a))));
+        return expr_and(expr_not(expr_less_equal(b, a)), expr_not(is_nan(a)));
     if (!is_complex(a->type))
         return expr_less(a, b);
     struct expr *keys[2][3];
@@ -125,7 +142,17 @@ static struct expr *searched_element(struct draft *draft, struct node *node, str
     draft->conditional--;
     struct expr *passes =
         node->flags & SEARCH_RIGHT ? expr_not(sorts_before(value, probed)) : sorts_before(probed, value);
-    return expr_partition_point(sorted->shape.items[0], place, passes);
+    struct expr *count = sorted->shape.items[0];
+    struct speculation *speculation = draft->lowering->speculation;
+    if (speculation->plan->device != LX_CPU || is_constant(place) ||
+        !speculate(speculation,
+                   expr_less_equal(
+                       count, expr_int(count->pool, COUNTED_BYTES / alignment_of_type(working_type(value->type))))))
+        return expr_partition_point(count, place, passes);
+    lx_type type = integer_type(alignment_of_type(working_type(value->type)), false);
+    return expr_min(
+        expr_cast(fold_range(OP_ADD, type, ORDER_SEQUENTIAL, place, expr_int(count->pool, 0), count, passes), LX_I64),
+        count);
 }
 
 static struct expr *computed_element(struct draft *draft, struct node *node, struct exprs coordinates) {

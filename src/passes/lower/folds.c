@@ -62,6 +62,11 @@ static int widest_load(struct expr *value) {
     return widest;
 }
 
+bool is_search(enum op op, const struct expr *variable, const struct expr *value) {
+    return op == OP_MIN && value->op == OP_SELECT && value->operands[1] == variable &&
+           is_constant(value->operands[2]) && value->operands[2]->value >= variable->high;
+}
+
 struct expr *fold_block(enum op op, lx_type type, enum reduce_order order, struct expr *variable, struct expr *begin,
                         struct expr *end, struct expr *value, int64_t block) {
     struct pool *pool = value->pool;
@@ -84,9 +89,7 @@ struct expr *fold_block(enum op op, lx_type type, enum reduce_order order, struc
             fold_range(op, integer_type(types[source->type].size, false), order, variable, begin, end, source);
         return expr_cast(expr_cast(most, source->type), type);
     }
-    /* The first place where something holds, as in argmax. */
-    if (op == OP_MIN && value->op == OP_SELECT && value->operands[1] == variable && is_constant(value->operands[2]) &&
-        value->operands[2]->value >= variable->high) {
+    if (is_search(op, variable, value)) {
         struct expr *none = identity_of(pool, op, LX_I32), *near = expr_cast(expr_subtract(variable, begin), LX_I32);
         struct expr *first =
             fold_range(op, LX_I32, order, variable, begin, end, expr_select(value->operands[0], near, none));
@@ -94,6 +97,25 @@ struct expr *fold_block(enum op op, lx_type type, enum reduce_order order, struc
         return expr_select(expr_equal(first, none), otherwise, expr_add(begin, expr_cast(first, LX_I64)));
     }
     return fold_range(op, type, order, variable, begin, end, value);
+}
+
+struct expr *fold_each_lane(enum op op, lx_type type, struct expr *variable, struct expr *begin, struct expr *end,
+                            struct expr *value) {
+    struct pool *pool = value->pool;
+    int lanes = reduce_lanes(type);
+    struct expr *runs = expr_quotient(expr_subtract(end, begin), expr_int(pool, lanes)),
+                *run = fresh_variable(extent_of(variable));
+    struct exprs totals = exprs_create(pool, lanes);
+    for (int lane = 0; lane < lanes; lane++)
+        totals.items[lane] =
+            fold_range(op, type, ORDER_SEQUENTIAL, run, expr_int(pool, 0), runs,
+                       expr_replace(value, variable, expr_add(expr_offset(begin, lane), expr_scale(run, lanes))));
+    for (int half = lanes / 2; half; half /= 2)
+        for (int i = 0; i < half; i++)
+            totals.items[i] = fold_step(op, totals.items[2 * i], totals.items[2 * i + 1]);
+    struct expr *carried = expr_carried(pool, type);
+    return expr_reduce(ORDER_SEQUENTIAL, variable, expr_add(begin, expr_scale(runs, lanes)), end, carried,
+                       totals.items[0], fold_step(op, carried, value));
 }
 
 struct expr *fold_from_first(enum op op, enum reduce_order order, struct expr *variable, struct expr *begin,

@@ -5,6 +5,8 @@ enum {
     CHEAP = 12,          /* operations that cost less to repeat than to store and load */
     LARGEST_FUSED = 400, /* bounds the size of a kernel, and so compile time and recursion */
     UNROLLED_ELEMENTS = 16,
+    TABLE_USES = 8,
+    FEWEST_LOOK_UPS = 4096,
 };
 
 struct use {
@@ -123,9 +125,16 @@ static bool repeats(const struct lowering *lowering, const struct node *node, co
     return stretches && elements(lowering, user) > 2 * elements(lowering, node);
 }
 
+/* Whether a gather reads each computed element many times, and would be a plain look-up if they were stored. */
+static bool is_table(const struct lowering *lowering, const struct node *node, const struct node *user) {
+    return node->kind == NODE_APPLY && user->kind == NODE_GATHER && user->operands[0] == node &&
+           !(user->flags & GATHER_OPTIONAL) &&
+           elements(lowering, user) > TABLE_USES * elements(lowering, node) + FEWEST_LOOK_UPS;
+}
+
 struct demand {
     const struct node *sink; /* the one node that all uses reach through elementwise work, or the node itself */
-    bool repeated, returned;
+    bool repeated, returned, looked_up;
     int cost;
 };
 
@@ -140,6 +149,7 @@ static struct demand find_demand(const struct lowering *lowering, const struct d
         shared |= i && (sink != demand.sink || !aligned);
         demand.sink = sink;
         demand.repeated |= repeats(lowering, node, user);
+        demand.looked_up |= is_table(lowering, node, user);
         demand.returned |= user->kind == NODE_RESULT && user->count == 1 && state->users.count > 1;
     }
     demand.repeated |= shared;
@@ -168,6 +178,8 @@ static int fused_cost(const struct lowering *lowering, const struct demand *all,
 static const char *reason_to_store(struct demand demand) {
     if (demand.returned && demand.cost > CHEAP / 2)
         return "a result that is used again";
+    if (demand.looked_up)
+        return "a table that is looked up many times";
     if (demand.repeated && demand.cost > CHEAP)
         return "a value that is costly to compute at each use";
     return demand.cost > LARGEST_FUSED ? "part of an expression too long for one kernel" : NULL;

@@ -3,20 +3,6 @@
 #include "passes/schedule/schedule.h"
 #include "passes/specialize.h"
 
-static struct buffer *lower_sort(struct lowering *lowering, struct node *sort) {
-    struct pool *pool = lowering->pool;
-    struct buffer *keys = materialize(lowering, sort->operands[0], "the keys of a sort");
-    struct buffer *buffer = allocate(lowering, sort->type, sort->shape, "a sort");
-    int last = sort->shape.count - 1;
-    struct exprs values = exprs_create(pool, 3);
-    values.items[0] = exprs_product(pool, exprs_slice(pool, sort->shape, 0, last));
-    values.items[1] = keys->shape.items[last];
-    values.items[2] = sort->shape.items[last];
-    emit(lowering, (struct statement){STATEMENT_SORT, .buffer = buffer, .source = keys, .values = values,
-                                      .number = (int)(sort->flags & SORT_POSITIONS)});
-    return buffer;
-}
-
 static void define_symbol(struct lowering *lowering, struct node *node) {
     struct draft draft = draft_create(lowering);
     draft.conditional = 1; /* the host makes no index checks */

@@ -18,8 +18,9 @@ struct state {
     struct bit_mask bits;     /* of a mask, once it has been counted */
     struct buffer *stretched; /* of segments: their ends, when broadcast to this size */
     struct expr *stretched_to;
-    int counted_at;     /* how many assignments had been lowered by then */
-    struct node *count; /* the node that counts it, if an expression mentions that */
+    struct buffer *blocks; /* of a reduction by lanes: the totals of its blocks */
+    int counted_at;        /* how many assignments had been lowered when the bits or blocks were */
+    struct node *count;    /* the node that counts it, if an expression mentions that */
 };
 
 /* An index check that has been reached, but has not run. */
@@ -111,6 +112,9 @@ struct expr *piece_element(struct draft *draft, struct node *node, struct exprs 
 struct exprs broadcast_coordinates(struct pool *pool, const struct node *node, struct exprs shape,
                                    struct exprs coordinates);
 
+/* The order of a sort: NaN comes last, and complex numbers with a NaN part come after those with none. */
+struct expr *sorts_before(struct expr *a, struct expr *b);
+
 /* storage.c */
 /* A new buffer that holds a node's value. */
 struct buffer *copy_of(struct lowering *lowering, struct node *node, const char *reason);
@@ -198,21 +202,41 @@ lx_type working_type(lx_type type);
 struct expr *fold_step(enum op op, struct expr *total, struct expr *value);
 struct expr *fold_range(enum op op, lx_type type, enum reduce_order order, struct expr *variable, struct expr *begin,
                         struct expr *end, struct expr *value);
-/* The same over at most `block` steps, in the narrowest type that holds the result, so that a vector has more lanes. */
+/* Whether a fold finds the first step at which the value's first operand holds, as in argmax, or else gives its last.
+ */
+bool is_search(enum op op, const struct expr *variable, const struct expr *value);
+/* As fold_range, over at most `block` steps, in the narrowest type that holds the result, so that a vector has more
+ * lanes. */
 struct expr *fold_block(enum op op, lx_type type, enum reduce_order order, struct expr *variable, struct expr *begin,
                         struct expr *end, struct expr *value, int64_t block);
+/* The bits that fold_range gives by lanes, from sequential folds only. */
+struct expr *fold_each_lane(enum op op, lx_type type, struct expr *variable, struct expr *begin, struct expr *end,
+                            struct expr *value);
 /* A fold that starts from its first element, and so needs no identity. */
 struct expr *fold_from_first(enum op op, enum reduce_order order, struct expr *variable, struct expr *begin,
                              struct expr *end, struct expr *value);
 
 /* reduce.c */
+/* The element of a reduction's source that is `place` steps along the reduced axes. */
+struct expr *reduced_element(struct draft *draft, struct node *source, struct exprs outer, struct expr *place);
 struct expr *unrolled_reduction(struct draft *draft, struct node *reduce, struct exprs coordinates);
 struct buffer *lower_reduce(struct lowering *lowering, struct node *reduce);
 struct buffer *lower_segment_reduce(struct lowering *lowering, struct node *reduce);
 
+/* searches.c */
+/* For a fold of which is_search holds, over a range that is not empty: the same result, but it stops once it has that.
+ */
+struct expr *search_range(struct expr *variable, struct expr *begin, struct expr *end, struct expr *value);
+/* For a search that looks for the extreme of its row: whether the block at `at` holds that. Else true. */
+struct expr *may_hold_extreme(struct draft *draft, struct node *reduce, struct exprs at, struct expr *place,
+                              struct expr *value);
+
 /* scans.c */
 struct buffer *lower_scan(struct lowering *lowering, struct node *scan);
 struct buffer *lower_segment_scan(struct lowering *lowering, struct node *scan);
+
+/* sorts.c */
+struct buffer *lower_sort(struct lowering *lowering, struct node *sort);
 
 /* siblings.c */
 void join_siblings(struct program *program);

@@ -24,16 +24,34 @@ static bool has_distinct_indices(const struct node *put, struct exprs index_shap
     return distinct;
 }
 
+static struct expr *without_check(struct expr *index) {
+    return index->op == OP_CHECKED && index->operands[0]->low >= 0 ? index->operands[0] : index;
+}
+
+/* Whether the indices together tell the value of a variable: through one of them, or as its quotient and remainder. */
+static bool determine(struct speculation *speculation, struct exprs indices, struct expr *variable) {
+    for (int i = 0; i < indices.count && !is_constant(variable); i++) {
+        struct expr *index = without_check(indices.items[i]);
+        if (index == variable ||
+            (variable->op == OP_VARIABLE && (reveals(index, variable) || ring_start(speculation, index, variable))))
+            return true;
+        if (index->op == OP_REMAINDER && index->operands[0] == variable &&
+            !(index->operands[1]->uses & USES_VARIABLE) &&
+            determine(speculation, exprs_slice(index->pool, indices, 0, i),
+                      expr_quotient(variable, index->operands[1])))
+            return true;
+    }
+    return false;
+}
+
 /* Marks the first `count` loops, those over the indices, as ordered where two of their points may meet. */
-static bool order_loops(struct nest *nest, int count, struct exprs indices) {
+static bool order_loops(struct draft *draft, int count, struct exprs indices) {
+    struct speculation *speculation = draft->lowering->speculation;
     bool injective = true;
     for (int i = 0; i < count; i++) {
-        struct loop *loop = &nest->loops.items[i];
-        loop->ordered = true;
-        for (int k = 0; k < indices.count; k++)
-            if (reveals(indices.items[k], loop->variable) ||
-                (loop->walk == WALK_MASK && reveals(indices.items[k], loop->companion)))
-                loop->ordered = false;
+        struct loop *loop = &draft->nest.loops.items[i];
+        loop->ordered = !determine(speculation, indices, loop->variable) &&
+                        !(loop->walk == WALK_MASK && determine(speculation, indices, loop->companion));
         injective &= !loop->ordered;
     }
     return injective;
@@ -132,8 +150,7 @@ static bool draft_put(struct draft *draft, struct node *put, struct buffer *buff
     struct exprs point = put_point(draft, put, at, rest, &stored),
                  indices = exprs_slice(pool, point, 0, put->count - 2);
     struct target target = {buffer, map_at(pool, put->map, point), false};
-    target.injective =
-        draft->distinct || has_distinct_indices(put, whole) || order_loops(&draft->nest, indexing, indices);
+    target.injective = draft->distinct || has_distinct_indices(put, whole) || order_loops(draft, indexing, indices);
     bool hazard = has_hazard(draft, 0, &target);
     if (put->op != OP_NONE)
         stored = expr_apply(put->op, put->type, expr_load_at(pool, buffer, target.coordinates), stored, NULL);

@@ -7,12 +7,14 @@ enum { LANE_BLOCK = 2048, SEQUENTIAL_BLOCK = 64 };
 /* Shorter rows are reduced in order, many at a time. */
 enum { SHORT_ROW = 32 };
 
+/* In a shorter row, a search gains less from stopping early than the branch costs. */
+enum { LONG_SEARCH = 256 };
+
 static struct exprs with_last(struct pool *pool, struct exprs list, struct expr *last) {
     return exprs_join(pool, list, (struct exprs){1, &last});
 }
 
-/* The element of a reduction's source that is `place` steps along the reduced axes. */
-static struct expr *reduced_element(struct draft *draft, struct node *source, struct exprs outer, struct expr *place) {
+struct expr *reduced_element(struct draft *draft, struct node *source, struct exprs outer, struct expr *place) {
     struct pool *pool = draft->lowering->pool;
     struct exprs reduced = exprs_slice(pool, source->shape, outer.count, source->shape.count);
     struct exprs flat = with_last(pool, (struct exprs){0}, exprs_product(pool, reduced));
@@ -58,7 +60,20 @@ static struct motion trial_motion(struct lowering *lowering, struct node *reduce
     return motion_of(reduced_element(&draft, reduce->operands[0], draft_loops(&draft, reduce->shape), place), place);
 }
 
-static enum reduce_order choose_order(struct lowering *lowering, struct node *reduce) {
+/* Whether vectors can be loaded along the last axis of the result, and are worth it there. */
+static bool steps_across(struct lowering *lowering, struct node *reduce) {
+    struct draft draft = draft_create(lowering);
+    draft.trusting = true;
+    struct exprs outer = draft_loops(&draft, reduce->shape);
+    if (!outer.count || lowering->speculation->plan->device != LX_CPU ||
+        estimate(lowering->speculation, reduce->shape.items[outer.count - 1]) < SHORT_ROW)
+        return false;
+    struct expr *place = fresh_variable(reduced_length(lowering->pool, reduce));
+    return motion_of(reduced_element(&draft, reduce->operands[0], outer, place), outer.items[outer.count - 1]).steps;
+}
+
+/* `*across` is set if the order is by lanes, but each lane is best done by itself, for many rows at once. */
+static enum reduce_order choose_order(struct lowering *lowering, struct node *reduce, bool *across) {
     struct expr *length = reduced_length(lowering->pool, reduce);
     struct motion motion = trial_motion(lowering, reduce);
     if (motion.divides && lowering->speculation->plan->kind == VERSION_SPECIAL) {
@@ -74,6 +89,7 @@ static enum reduce_order choose_order(struct lowering *lowering, struct node *re
     }
     if (reduce->flags & REDUCE_IN_ORDER || speculate(lowering->speculation, expr_less(length, lanes)))
         return ORDER_SEQUENTIAL;
+    *across = !motion.steps && steps_across(lowering, reduce);
     return ORDER_LANES;
 }
 
@@ -95,19 +111,48 @@ static struct buffer *combine_blocks(struct lowering *lowering, struct node *red
     return buffer;
 }
 
+/* The steps of a reduction that one point does. */
+struct stretch {
+    enum reduce_order order;
+    struct expr *place, *begin, *end;
+    int64_t most;
+    bool across;
+};
+
+static struct expr *fold_stretch(struct lowering *lowering, struct node *reduce, struct stretch stretch,
+                                 struct expr *value, bool is_masked) {
+    struct expr *place = stretch.place, *length = reduced_length(lowering->pool, reduce);
+    lx_type type = working_type(reduce->type);
+    if (stretch.order == ORDER_LANES && lowering->speculation->plan->device == LX_CPU &&
+        is_search(reduce->op, place, value) && estimate(lowering->speculation, length) >= LONG_SEARCH)
+        return expr_if(expr_less(stretch.begin, stretch.end), search_range(place, stretch.begin, stretch.end, value),
+                       identity_of(lowering->pool, OP_MIN, type));
+    struct expr *total = stretch.across ? fold_each_lane(reduce->op, type, place, stretch.begin, stretch.end, value)
+                                        : fold_block(reduce->op, type, stretch.order, place, stretch.begin, stretch.end,
+                                                     value, stretch.most);
+    /* A version that cannot tell must add a short row as one that can does. */
+    struct expr *is_short = expr_less(length, expr_int(lowering->pool, SHORT_ROW));
+    if (stretch.order != ORDER_LANES || !rounds(reduce->op, type) || is_masked ||
+        speculate(lowering->speculation, expr_not(is_short)))
+        return total;
+    return expr_if(is_short, fold_range(reduce->op, type, ORDER_SEQUENTIAL, place, stretch.begin, stretch.end, value),
+                   total);
+}
+
 struct buffer *lower_reduce(struct lowering *lowering, struct node *reduce) {
     struct pool *pool = lowering->pool;
     lx_type type = working_type(reduce->type);
     struct masked masked = {0};
     if (!reduce->shape.count && reduce->operands[0]->shape.count == 1 && !is_complex(type))
         masked = masked_element(lowering, reduce->operands[0]);
-    enum reduce_order order = masked.place ? ORDER_LANES : choose_order(lowering, reduce);
+    bool across = false;
+    enum reduce_order order = masked.place ? ORDER_LANES : choose_order(lowering, reduce, &across);
     struct expr *place = masked.place ? masked.place : fresh_variable(reduced_length(pool, reduce));
     struct expr *length = masked.place ? extent_of(place) : reduced_length(pool, reduce);
     struct expr *block = expr_int(pool, order == ORDER_LANES ? LANE_BLOCK : SEQUENTIAL_BLOCK);
     bool whole = speculate(lowering->speculation, expr_less_equal(length, block));
     /* Blocks lie outside the last axis where that is the one to vectorise. */
-    int rank = reduce->shape.count, axis = order == ORDER_LANES || !rank ? rank : rank - 1;
+    int rank = reduce->shape.count, axis = (order == ORDER_LANES && !across) || !rank ? rank : rank - 1;
     struct exprs shape = exprs_slice(pool, reduce->shape, 0, axis);
     if (!whole)
         shape = with_last(pool, shape, expr_quotient(expr_offset(length, block->value - 1), block));
@@ -118,19 +163,21 @@ struct buffer *lower_reduce(struct lowering *lowering, struct node *reduce) {
     struct exprs at = draft_loops(&draft, shape);
     struct exprs outer =
         exprs_join(pool, exprs_slice(pool, at, 0, axis), exprs_slice(pool, at, axis + !whole, at.count));
-    struct expr *begin = whole ? expr_int(pool, 0) : expr_multiply(at.items[axis], block);
-    struct expr *end = whole ? length : expr_min(expr_add(begin, block), length);
+    struct stretch stretch = {order,  place,        whole ? expr_int(pool, 0) : expr_multiply(at.items[axis], block),
+                              length, block->value, across};
+    stretch.end = whole ? length : expr_min(expr_add(stretch.begin, block), length);
     draft.conditional++;
     struct expr *value =
         masked.place ? expr_select(masked.chosen, expr_cast(masked.value, type), identity_of(pool, reduce->op, type))
                      : reduced_element(&draft, reduce->operands[0], outer, place);
     draft.nest.depth = expr_min(length, block);
-    struct expr *total = fold_block(reduce->op, type, order, place, begin, end, value, block->value);
-    /* A version that cannot tell must add a short row as one that can does. */
-    struct expr *is_short = expr_less(length, expr_int(pool, SHORT_ROW));
-    if (order == ORDER_LANES && rounds(reduce->op, type) && !masked.place &&
-        !speculate(lowering->speculation, expr_not(is_short)))
-        total = expr_if(is_short, fold_range(reduce->op, type, ORDER_SEQUENTIAL, place, begin, end, value), total);
+    struct expr *total = fold_stretch(lowering, reduce, stretch, value, masked.place);
+    if (!whole && !masked.place && order == ORDER_LANES && lowering->speculation->plan->device == LX_CPU) {
+        if (is_search(reduce->op, place, value))
+            total = expr_if(may_hold_extreme(&draft, reduce, at, place, value), total, value->operands[2]);
+        state_of(lowering, reduce)->blocks = buffer;
+        state_of(lowering, reduce)->counted_at = lowering->assignments;
+    }
     draft_store(&draft, buffer, at, expr_cast(total, buffer->type));
     draft_launch(&draft, "reduces");
     return whole ? buffer : combine_blocks(lowering, reduce, buffer, axis);

@@ -56,7 +56,7 @@ static void build_range(struct builder *builder, struct block *block, const stru
     struct pool *pool = builder->pool;
     const struct loop *loop = &nest->loops.items[depth];
     bool may_cut = !nest->exact && builder->cuts < MOST_CUTS && !(builder->lanes && nest->stage);
-    struct cut cut = may_cut ? find_cut(nest, depth) : (struct cut){0};
+    struct cut cut = may_cut ? find_cut(builder->speculation, nest, depth) : (struct cut){0};
     if (!cut.part && whole && (cut.part = find_loaded_length(nest, depth)))
         cut.place = cut.part->operands[1], cut.before = expr_bool(pool, true), cut.after = expr_bool(pool, false);
     if (cut.part && !(nest->pinned && depth == nest->loops.count - 1 && loop->ordered)) {
@@ -154,6 +154,9 @@ static void add_stores(struct builder *builder, struct block *block, const struc
     /* A few steps on may be out of range past a cut, or be for another thread. */
     bool hints = !nest->exact && !builder->cuts && !builder->shares;
     struct nest hinted = hints ? prefetch_ahead(builder->speculation, nest, builder->open_lanes) : *nest;
+    if (hints && builder->open_lanes == nest->stores.count && builder->lanes && !nest->stage &&
+        outgrows_caches(builder->speculation, nest))
+        hinted = prefetch_squares(builder->pool, &hinted);
     struct statement model = {STATEMENT_STORE, .value = nest->condition};
     model.stores.count = hinted.stores.count;
     model.stores.items = hinted.stores.items;

@@ -39,7 +39,8 @@ static struct tiling choose_tiles(struct speculation *speculation, const struct 
     for (int at = 0; at < nest->loops.count; at++)
         searches |= nest->loops.items[at].walk == WALK_SEGMENTS;
     struct expr *one = expr_int(pool, 1);
-    struct expr *enough = speculation->plan->force_threads ? one : expr_int(pool, searches ? 4 * UNIT_WORK : UNIT_WORK);
+    int units = transposes && outgrows_caches(speculation, nest) ? 16 : searches ? 4 : 1;
+    struct expr *enough = speculation->plan->force_threads ? one : expr_int(pool, units * UNIT_WORK);
     struct tiling tiling = {NEW(pool->arena, struct expr *, nest->loops.count), one};
     for (int at = nest->loops.count - 1, cut = 0; at >= 0; at--) {
         const struct loop *loop = &nest->loops.items[at];

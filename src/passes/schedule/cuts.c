@@ -23,6 +23,7 @@ bool is_bound(const struct nest *nest, int depth, struct expr *expr) {
 }
 
 struct search {
+    struct speculation *speculation;
     const struct nest *nest;
     int depth;
     struct cut cut;
@@ -39,10 +40,21 @@ static bool is_outside(const struct search *search, struct expr *expr) {
     return !(expr->uses & (USES_VARIABLE | USES_LOAD));
 }
 
+static bool find_ring(struct search *search, struct expr *part, struct expr *variable) {
+    struct expr *start =
+        extent_of(variable)->high > LARGEST_STEP ? ring_start(search->speculation, part, variable) : NULL;
+    if (!start)
+        return false;
+    struct expr *size = part->operands[1], *first = expr_remainder(start, size), *before = expr_add(variable, first);
+    search->cut = (struct cut){part, expr_subtract(size, first), before, expr_subtract(before, size)};
+    return true;
+}
+
 static bool find_comparison(struct expr *part, void *closure) {
     struct search *search = closure;
     struct expr *variable = search->nest->loops.items[search->depth].variable;
-    if (search->cut.part || part->op == OP_LOAD || part->op == OP_CHECKED || !expr_contains(part, variable))
+    if (search->cut.part || part->op == OP_LOAD || part->op == OP_CHECKED || !expr_contains(part, variable) ||
+        find_ring(search, part, variable))
         return false;
     if ((part->op != OP_LESS && part->op != OP_MIN && part->op != OP_MAX) || part->operands[0]->type != LX_I64)
         return true;
@@ -65,16 +77,18 @@ static bool find_comparison(struct expr *part, void *closure) {
 }
 
 /* Branches are worth a cut in any loop; selects within addresses only in the innermost, where they are not hoisted. */
-static bool find_branch(struct expr *part, void *closure) {
+static bool find_seam(struct expr *part, void *closure) {
     struct search *search = closure;
     if (part->op == OP_IF || (part->op == OP_LOAD && search->depth == search->nest->loops.count - 1))
         expr_visit(part->operands[0], find_comparison, search);
     return !search->cut.part && part->uses & USES_LOAD;
 }
 
-struct cut find_cut(const struct nest *nest, int depth) {
-    struct pool *pool = nest->loops.items[depth].variable->pool;
-    struct search search = {nest, depth, {0}};
-    exprs_visit(pool, nest_exprs(pool, nest), find_branch, &search);
+struct cut find_cut(struct speculation *speculation, const struct nest *nest, int depth) {
+    struct pool *pool = speculation->graph->pool;
+    struct search search = {speculation, nest, depth, {0}};
+    exprs_visit(pool, nest_exprs(pool, nest), find_seam, &search);
+    for (int i = 0; i < nest->stores.count && !search.cut.part; i++)
+        find_seam(store_target(nest->stores.items[i]), &search);
     return search.cut;
 }

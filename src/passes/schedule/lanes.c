@@ -6,6 +6,7 @@ enum {
     WORK_PER_SCATTER = 6, /* operations that must gain from vectors to pay for one irregular store */
     IRREGULAR_BYTES = 32, /* what such an access is worth in memory traffic */
     FUNCTION_OPERATIONS = 16,
+    OPERATIONS_PER_BYTE = 8, /* on each byte of a vector, in the time that one byte moves */
     GATHERED_LANES = 16,
     SEARCHED_LANES = 16, /* each probe waits for the last, so more searches go side by side */
     COMPRESSED_STORES = 8,
@@ -94,15 +95,21 @@ bool walks_a_run(struct pool *pool, const struct nest *nest, struct expr *variab
                        target->type) == 1;
 }
 
-bool can_vectorize(struct pool *pool, const struct nest *nest, const struct loop *loop) {
+static bool steps_are_independent(struct pool *pool, const struct nest *nest, const struct loop *loop) {
     return (!loop->ordered || loop->reads_ahead || walks_a_run(pool, nest, loop->variable, false)) &&
-           loop->walk != WALK_MASK && !survey_loop(pool, nest, loop->variable).branches;
+           loop->walk != WALK_MASK;
+}
+
+bool can_vectorize(struct pool *pool, const struct nest *nest, const struct loop *loop) {
+    return steps_are_independent(pool, nest, loop) && !survey_loop(pool, nest, loop->variable).branches;
 }
 
 int choose_lanes(const struct speculation *speculation, const struct nest *nest, const struct loop *loop) {
     struct pool *pool = speculation->graph->pool;
+    if (nest->exact || !steps_are_independent(pool, nest, loop))
+        return 1;
     struct survey survey = survey_loop(pool, nest, loop->variable);
-    if (nest->exact || !can_vectorize(pool, nest, loop) || survey.operations < WORK_PER_SCATTER * survey.scatters)
+    if (survey.branches || survey.operations < WORK_PER_SCATTER * survey.scatters)
         return 1;
     struct expr *extent = extent_of(loop->variable);
     if (is_constant(extent) && extent->value <= LARGEST_STEP)
@@ -179,7 +186,7 @@ int64_t point_cost(struct pool *pool, const struct nest *nest) {
         if (nest->loops.items[i].walk == WALK_SEGMENTS && !is_constant(nest->loops.items[i].companion))
             exprs = exprs_replace(exprs, nest->loops.items[i].companion, expr_int(pool, 0));
     exprs_visit(pool, exprs, add_cost, &cost);
-    struct exprs loads = exprs_loads(pool, nest_exprs(pool, nest));
+    struct exprs loads = exprs_loads(pool, exprs);
     struct expr *innermost = nest->loops.count ? nest->loops.items[nest->loops.count - 1].variable : NULL;
     /* Where the innermost loop moves along rows, the index of a row is loaded once for all of it. */
     bool rows = nest->loops.count > 1 && exprs_contain(loads, innermost);
@@ -188,9 +195,10 @@ int64_t point_cost(struct pool *pool, const struct nest *nest) {
             cost += types[loads.items[i]->type].size;
     for (int i = 0; i < nest->stores.count; i++)
         cost += types[nest->stores.items[i].value->type].size;
-    if (nest->loops.count) {
-        struct survey survey = survey_loop(pool, nest, nest->loops.items[nest->loops.count - 1].variable);
-        cost += IRREGULAR_BYTES / 2 * (survey.gathers + survey.scatters);
+    if (innermost) {
+        struct survey survey = survey_loop(pool, nest, innermost);
+        cost += IRREGULAR_BYTES / 2 * (survey.gathers + survey.scatters) +
+                survey.operations * survey.widest / OPERATIONS_PER_BYTE;
     }
     return cost ? cost : 1;
 }

@@ -1,11 +1,12 @@
-/* Hints for addresses that come from indices, which the processor cannot foresee. Each access hints at its own place in
- * a later row, so the hints are spread as evenly as the work. */
+/* Hints for addresses that the processor cannot foresee: those from indices, and those of a large transposition. Each
+ * access hints at its own place in a later row, so the hints are spread as evenly as the work. */
 #include "passes/schedule/schedule.h"
 
 #include <stdlib.h>
 
 enum {
     CACHED_BYTES = 1 << 20, /* a smaller array is taken to be near already */
+    LARGE_BYTES = 24 << 20, /* arrays that are larger together, to be in no cache */
     NEAR_BYTES = 16 << 10,
     BYTES_AHEAD = 2048,
     STEPS_AHEAD = 32,
@@ -20,7 +21,7 @@ struct hinter {
     struct exprs *hinted;
 };
 
-static bool find_branch(struct expr *part, void *found) {
+static bool find_indirection(struct expr *part, void *found) {
     *(bool *)found |= part->op == OP_IF || part->op == OP_REDUCE || part->op == OP_LOOK_UP ||
                       (part->op == OP_LOAD && part->operands[0]->uses & USES_LOAD);
     return true;
@@ -33,7 +34,7 @@ static struct expr *as_hint(const struct hinter *hinter, struct expr *access) {
     /* A size that data decides, as of a histogram, is usually small. */
     bool refused = !(access->operands[0]->uses & USES_LOAD) || !is_known_on_entry(buffer_bytes(pool, buffer)) ||
                    hinter->hinted->count == MOST_HINTS;
-    expr_visit(access->operands[0], find_branch, &refused);
+    expr_visit(access->operands[0], find_indirection, &refused);
     if (refused || (!hinter->speculation->plan->force_threads &&
                     stays_below(hinter->speculation, buffer_bytes(pool, buffer), CACHED_BYTES)))
         return NULL;
@@ -142,6 +143,33 @@ struct nest prefetch_ahead(struct speculation *speculation, const struct nest *n
         store->value = expr_rewrite(&rewriter, store->value);
         struct expr *later = later_access(&hinter, store_target(*store));
         store->value = later ? expr_ahead(store->value, later) : store->value;
+    }
+    return copy;
+}
+
+bool outgrows_caches(struct speculation *speculation, const struct nest *nest) {
+    struct pool *pool = speculation->graph->pool;
+    int arrays = 1 + exprs_loads(pool, (struct exprs){1, &nest->stores.items[0].value}).count;
+    struct expr *bytes = expr_scale(buffer_bytes(pool, nest->stores.items[0].buffer), arrays);
+    return speculation->plan->force_threads || !stays_below(speculation, bytes, LARGE_BYTES);
+}
+
+struct nest prefetch_squares(struct pool *pool, const struct nest *nest) {
+    struct nest copy = nest_with(pool, nest, nest_exprs(pool, nest));
+    struct expr *column = nest->loops.items[nest->loops.count - 1].variable;
+    struct expr *row = expr_subtract(nest->stores.items[1].offset, nest->stores.items[0].offset);
+    for (int i = 0; i < copy.stores.count; i++) {
+        struct store *store = &copy.stores.items[i], below = *store;
+        struct exprs loads = exprs_loads(pool, (struct exprs){1, &store->value});
+        for (int k = 0; k < loads.count; k++) {
+            struct expr *load = loads.items[k], *offset = load->operands[0], *slope = expr_slope(offset, column);
+            if (!slope || offset->uses & USES_LOAD || is_value(slope, 0) || access_step(offset, column, load->type))
+                continue;
+            offset = expr_add(offset, expr_offset(expr_scale(slope, i), 2 * CACHE_LINE));
+            store->value = expr_ahead(store->value, expr_rebuild(pool, load, &offset));
+        }
+        below.offset = expr_add(below.offset, expr_scale(row, copy.stores.count));
+        store->value = expr_ahead(store->value, store_target(below));
     }
     return copy;
 }

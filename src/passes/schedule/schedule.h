@@ -39,6 +39,10 @@ void use_tables(struct speculation *speculation, struct nest *nest);
 /* The nest with hints, within its values, for what its gathers and scatters will touch a few steps on. */
 struct nest prefetch_ahead(struct speculation *speculation, const struct nest *nest, int lanes);
 
+/* Whether a transposition waits on memory, and the same nest with hints at the squares of the next rows. */
+bool outgrows_caches(struct speculation *speculation, const struct nest *nest);
+struct nest prefetch_squares(struct pool *pool, const struct nest *nest);
+
 /* lanes.c */
 /* Whether the innermost loop walks a mask, and can instead compute whole vectors and keep the chosen lanes. */
 bool can_compress(const struct speculation *speculation, const struct nest *nest);
@@ -65,7 +69,7 @@ struct cut {
     struct expr *part, *place, *before, *after;
 };
 /* Its part is NULL if there is none. */
-struct cut find_cut(const struct nest *nest, int depth);
+struct cut find_cut(struct speculation *speculation, const struct nest *nest, int depth);
 
 /* runs.c, for the loop at `depth`, once those outside it are open. */
 /* The test `variable < length` of a branch that each point meets, or NULL. */

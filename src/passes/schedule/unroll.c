@@ -32,7 +32,7 @@ static int step_of(struct expr *access, struct expr *variable) {
     return access_step(access->operands[0], variable, access->type);
 }
 
-static bool find_branch(struct expr *part, void *closure) {
+static bool find_varying_branch(struct expr *part, void *closure) {
     struct expr **variable = closure;
     if (*variable && part->op == OP_IF && expr_contains(part->operands[0], *variable))
         *variable = NULL;
@@ -53,7 +53,7 @@ static bool is_short_row(struct pool *pool, const struct nest *nest) {
         bool is_cut = !expr_slope(offset, outer->variable) && !(offset->uses & (USES_LOAD | USES_DIVISION));
         scattered |= expr_contains(usual, outer->variable) && !step_of(usual, outer->variable) && !is_cut;
     }
-    exprs_visit(pool, nest_exprs(pool, nest), find_branch, (void *)&unbranched);
+    exprs_visit(pool, nest_exprs(pool, nest), find_varying_branch, (void *)&unbranched);
     return scattered && unbranched;
 }
 

@@ -1,0 +1,28 @@
+"""What only large inputs reach: scatters through private tables, and sums taken across rows."""
+
+import lazix
+import numpy as np
+import pytest
+
+COUNT = 131_072
+
+
+@pytest.mark.parametrize("place", [0, COUNT // 2, COUNT - 200, COUNT - 1])
+@pytest.mark.parametrize("argument", [1, 2, 3])
+def test_the_first_bad_index_is_reported_and_nothing_is_written(place, argument):
+    values = [np.zeros((9, 7)), *np.ones((3, COUNT), np.int64), np.ones(5)]
+    values[argument][-1] = 77
+    values[argument][place] = -99
+    with pytest.raises(IndexError, match="index -99 is out of bounds"):
+        add(*values)
+    assert not values[0].any()
+
+
+@lazix.jit
+def add(x, i, j, k, weights):
+    np.add.at(x, (i, j), weights[k])
+
+
+def test_float_sums_do_not_depend_on_strides():
+    x = np.random.default_rng(0).standard_normal((40, 4100), np.float32)
+    np.testing.assert_array_equal(*(lazix.jit(lambda x: x.sum(1))(y) for y in (x, np.asfortranarray(x))))
