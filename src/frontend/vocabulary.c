@@ -150,7 +150,7 @@ static lx_value *store_out(const struct call *call, lx_value *out, lx_value *res
     out = out->kind == LX_KIND_TUPLE && out->count == 1 ? out->items[0] : out;
     if (out->kind != LX_KIND_ARRAY)
         fail(LX_TYPE_ERROR, "out must be an array, not '%s'", python_type_name(out));
-    bool reduces = place_of(call->signature, "dtype") >= 0 && !casting;
+    bool reduces = place_of(call->signature, "dtype") >= 0 || place_of(call->signature, "keepdims") >= 0;
     require_cast(builder, result->type, out->type,
                  casting   ? as_casting(casting)
                  : reduces ? CASTING_UNSAFE
@@ -158,8 +158,7 @@ static lx_value *store_out(const struct call *call, lx_value *out, lx_value *res
     result = as_type(as_array(result), out->type);
     if (where)
         result = apply_where(where, result, out);
-    bool elementwise = place_of(call->signature, "where") >= 0 && casting;
-    struct expr *fits = elementwise && rank_of(result) <= rank_of(out)
+    struct expr *fits = is_ufunc_call(call) && rank_of(result) <= rank_of(out)
                             ? broadcasts_to(builder, result->shape, out->shape)
                             : shapes_match(builder, result->shape, out->shape);
     require_that(builder, fits, LX_VALUE_ERROR, "output operand with shape %S doesn't match the result's shape %S",

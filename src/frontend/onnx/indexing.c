@@ -127,6 +127,25 @@ static lx_value *compress(struct importer *importer) {
     return NUMPY("np.compress", input(importer, 1), input(importer, 0), axis);
 }
 
+static lx_value *unique(struct importer *importer) {
+    lx_value *yes = built(importer, lx_bool(importer->graph, true));
+    int axis = attribute(importer, "axis") ? axis_attribute(importer, 0) : -1;
+    lx_value *found = NUMPY("np.unique", input(importer, 0), yes, yes, yes, axis < 0 ? NONE : INT(axis));
+    lx_value *values = lx_value_item(found, 0), *firsts = lx_value_item(found, 1), *counts = lx_value_item(found, 3);
+    lx_value *inverse = NUMPY("np.ravel", lx_value_item(found, 2));
+    if (!int_attribute(importer, "sorted", 1)) {
+        lx_value *order = NUMPY("np.argsort", firsts);
+        values = along(importer, values, axis < 0 ? 0 : axis, order);
+        firsts = along(importer, firsts, 0, order);
+        counts = along(importer, counts, 0, order);
+        inverse = along(importer, NUMPY("np.argsort", order), 0, inverse);
+    }
+    set_output(importer, 1, firsts);
+    set_output(importer, 2, inverse);
+    set_output(importer, 3, counts);
+    return values;
+}
+
 static lx_value *one_hot(struct importer *importer) {
     lx_value *indices = cast_to(importer, input(importer, 0), LX_I64), *values = input(importer, 2);
     lx_value *depth = NUMPY("int", cast_to(importer, scalar_of(importer, input(importer, 1)), LX_I64));
@@ -166,5 +185,6 @@ const struct onnx_operator onnx_indexing_operators[] = {
     {"ScatterElements", 11, scatter_elements, NULL},
     {"ScatterND", 11, scatter_nd, NULL},
     {"TensorScatter", 24, tensor_scatter, NULL},
+    {"Unique", 11, unique, NULL},
     {0},
 };

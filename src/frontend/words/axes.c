@@ -92,8 +92,12 @@ static lx_value *raised_to_rank(lx_value *array, int rank) {
     return rank_of(array) < rank ? insert_axes(array, axis_bit(2)) : array;
 }
 
+/* One array gives one result, and several a tuple. */
 static lx_value *at_least(const struct call *call) {
-    return for_each_array(call, raised_to_rank);
+    lx_value *results = make_sequence(call->builder, LX_KIND_TUPLE, call->at[0]->count, NULL);
+    for (int i = 0; i < results->count; i++)
+        results->items[i] = raised_to_rank(as_array(call->at[0]->items[i]), call->variant);
+    return results->count == 1 ? results->items[0] : results;
 }
 
 static lx_value *flip(const struct call *call) {

@@ -168,7 +168,9 @@ static lx_value *window(const struct call *call) {
 static lx_value *band(const struct call *call) {
     lx_graph *builder = call->builder;
     lx_value *width = named(call, "M"), *k = named(call, "k"), *order = named(call, "order");
-    struct exprs shape = as_shape(TUPLE(builder, call->at[0], width ? width : call->at[0]));
+    struct exprs shape = call->variant == OP_LESS_EQUAL
+                             ? triangle_shape(call->at[0], width)
+                             : as_shape(TUPLE(builder, call->at[0], width ? width : call->at[0]));
     struct expr *offset = expr_subtract(axis_variable(1, shape.items[1]), axis_variable(0, shape.items[0]));
     struct expr *inside = expr_apply(call->variant, LX_BOOL, offset, k ? as_index(k) : fixed(builder, 0), NULL);
     return copy_in_order(as_type(make_indexed(builder, shape, inside), as_dtype(named(call, "dtype"), LX_F64)), order);

@@ -84,8 +84,7 @@ static lx_value *triangle_indices(const struct call *call) {
     lx_value *like = named(call, "arr"), *columns = named(call, "m");
     if (like)
         require_dimensions(call, like = as_array(like), 2, 2);
-    struct exprs shape =
-        like ? like->shape : as_shape(TUPLE(call->builder, call->at[0], columns ? columns : call->at[0]));
+    struct exprs shape = like ? like->shape : triangle_shape(call->at[0], columns);
     return WORD("np.nonzero", make_indexed(call->builder, shape, in_triangle(shape, call->at[1], call->variant)));
 }
 

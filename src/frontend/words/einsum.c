@@ -90,32 +90,37 @@ static lx_value *aligned(lx_value *array, const struct labels *own, const struct
     return view;
 }
 
-/* The labels of each operand, and in `all` those of the result and then those that are summed. */
 struct equation {
-    struct labels *operands, all;
-    int rank;
+    struct labels *operands, result;
+    struct labels product; /* where there is a sum, those of the widest operand, whose order suits its memory */
 };
 
 static struct equation read_equation(const char *text, const lx_value *operands) {
     struct labels *labels = NEW(&operands->builder->arena, struct labels, operands->count);
-    int uses[LABELS] = {0}, widest = 0;
+    const struct labels *widest = labels;
+    int uses[LABELS] = {0};
     for (int i = 0; i < operands->count; i++) {
         labels[i] = operand_labels(&text, rank_of(operands->items[i]), i);
         for (int axis = 0; axis < labels[i].count; axis++)
             uses[labels[i].items[axis]]++;
-        widest = labels[i].count > widest ? labels[i].count : widest;
+        widest = labels[i].count > widest->count ? &labels[i] : widest;
         if ((*text == ',') != (i + 1 < operands->count))
             fail(LX_VALUE_ERROR, "einsum needs one list of subscripts for each of its %d operands", operands->count);
         text += *text == ',';
     }
-    struct labels all = result_labels(text, uses);
-    int rank = all.count;
-    for (int label = 'A'; label < LABELS; label++)
-        if (uses[label] && place_of(&all, label) < 0)
-            add_label(&all, label);
-    if (all.count > rank && all.count > widest)
+    struct equation equation = {labels, result_labels(text, uses), {0}};
+    for (int axis = 0; axis < widest->count; axis++)
+        if (place_of(widest, widest->items[axis]) == axis)
+            add_label(&equation.product, widest->items[axis]);
+    bool has_sum = false, is_wider = false;
+    for (int label = 0; label < LABELS; label++) {
+        has_sum |= uses[label] && place_of(&equation.result, label) < 0;
+        is_wider |= uses[label] && place_of(widest, label) < 0;
+    }
+    if (has_sum && is_wider)
         fail(LX_UNSUPPORTED, "this einsum is a matrix product; do it outside this function");
-    return (struct equation){labels, all, rank};
+    equation.product = has_sum ? equation.product : equation.result;
+    return equation;
 }
 
 static lx_value *einsum(const struct call *call) {
@@ -126,16 +131,23 @@ static lx_value *einsum(const struct call *call) {
     for (int i = 0; i < operands->count; i++)
         operands->items[i] = as_array(call->at[1]->items[i]);
     struct equation equation = read_equation(call->at[0]->string, operands);
-    uint64_t summed = axis_range(equation.rank, equation.all.count);
+    struct labels kept = {0};
+    uint64_t summed = 0;
+    for (int axis = 0; axis < equation.product.count; axis++) {
+        if (place_of(&equation.result, equation.product.items[axis]) < 0)
+            summed |= axis_bit(axis);
+        else
+            add_label(&kept, equation.product.items[axis]);
+    }
     lx_type type = common_type(operands->count, operands->items);
-    lx_value *product = aligned(operands->items[0], equation.operands, &equation.all);
+    lx_value *product = aligned(operands->items[0], equation.operands, &equation.product);
     if (operands->count == 1 && !summed)
         return scalar_if_rank_zero(product);
     product = as_type(product, is_narrow_float(type) ? LX_F32 : type);
     for (int i = 1; i < operands->count; i++)
         product =
-            apply_ufunc(UFUNC_multiply, product, aligned(operands->items[i], &equation.operands[i], &equation.all));
-    lx_value *total = as_type(reduce_axes(OP_ADD, product, summed), type);
+            apply_ufunc(UFUNC_multiply, product, aligned(operands->items[i], &equation.operands[i], &equation.product));
+    lx_value *total = copy_of(aligned(as_type(reduce_axes(OP_ADD, product, summed), type), &kept, &equation.result));
     total->storage->c_order = expr_bool(builder->pool, false);
     return scalar_if_rank_zero(total);
 }

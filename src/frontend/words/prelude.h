@@ -43,6 +43,13 @@ static inline lx_value *where_mask(lx_value *where, struct exprs shape) {
     return WORD("np.broadcast_to", where, make_shape(where->builder, shape));
 }
 
+/* The shape of a triangle's matrix, where a negative size is none. */
+static inline struct exprs triangle_shape(lx_value *rows, lx_value *columns) {
+    struct exprs sizes =
+        SHAPE(rows->builder, at_least_zero(as_index(rows)), at_least_zero(as_index(columns ? columns : rows)));
+    return as_shape(make_shape(rows->builder, sizes));
+}
+
 static inline struct expr *size_along(const lx_value *array, int axis) {
     return array->shape.items[axis];
 }
@@ -54,14 +61,6 @@ static inline void require_dimensions(const struct call *call, const lx_value *a
              : rank_of(array) < least ? "at least"
                                       : "at most",
              rank_of(array) < least ? least : most, rank_of(array));
-}
-
-/* Applies a builder's function to each of `*arrays`. One array gives one result, and several a tuple. */
-static inline lx_value *for_each_array(const struct call *call, lx_value *(*build)(lx_value *array, int variant)) {
-    lx_value *results = make_sequence(call->builder, LX_KIND_TUPLE, call->at[0]->count, NULL);
-    for (int i = 0; i < results->count; i++)
-        results->items[i] = build(as_array(call->at[0]->items[i]), call->variant);
-    return results->count == 1 ? results->items[0] : results;
 }
 
 #endif

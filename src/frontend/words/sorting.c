@@ -219,6 +219,8 @@ static lx_value *quantile(const struct call *call) {
     lx_value *place = apply_size(OP_MULTIPLY, q, expr_offset(count, -1));
     lx_value *sorted = ranked(rows, span_of(as_type(place, LX_I64), 2));
     enum op rounding = roundings[CHOICE(named(call, "method"), "method", "linear", "lower", "higher", "nearest")];
+    if (call->variant == 1 && !is_inexact(as_operand(call->at[1])->type)) /* 0 or 1, which name an element */
+        rounding = OP_FLOOR;
     lx_value *result = rounding ? gather_axis(sorted, 0, as_type(apply_unary(rounding, place), LX_I64))
                                 : interpolated(sorted, place, weight_type);
     return reduction_result(nan_if_any_is(rows, result), axes << rank_of(q), named(call, "keepdims"));

@@ -17,6 +17,10 @@ static lx_value *call_ufunc(const struct call *call) {
         a = cast_operand(call, a, as_dtype(dtype, LX_F64));
         b = b ? cast_operand(call, b, a->type) : NULL;
     }
+    /* An exponent that is masked out may be negative. */
+    if (where && call->variant == UFUNC_power && is_signed(as_operand(b)->type) &&
+        as_operand(b)->kind != LX_KIND_NUMBER)
+        b = apply_where(where, as_array(b), make_int(call->builder, 1));
     lx_value *result = apply_ufunc(call->variant, a, b);
     if (dtype && result->type != as_dtype(dtype, LX_F64))
         fail(LX_TYPE_ERROR, "No loop matching the specified signature was found for ufunc %s",
@@ -97,6 +101,7 @@ static lx_value *identity_of(const struct call *call, lx_type type) {
 static lx_value *reduce(const struct call *call) {
     lx_value *array = accumulated(call, as_array(call->at[0])), *initial = named(call, "initial"),
              *where = named(call, "where");
+    where = where && where->expr && is_value(where->expr, true) ? NULL : where;
     enum op op = ufunc_op(call->variant);
     uint64_t axes = reduced_axes(named(call, "axis"), rank_of(array));
     lx_value *identity = identity_of(call, array->type);
