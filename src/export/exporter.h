@@ -14,7 +14,7 @@ struct exporter {
     struct pool *pool;
     struct tensor *tensors;     /* by node id; no name until it is written */
     struct table expressions;   /* by expression and rank */
-    struct table gathered;      /* the index nodes, with sizes, that a Gather or a ScatterND checks */
+    struct table gathered;      /* the index nodes, with sizes, that a gather or scatter checks */
     struct rewriter contiguous; /* gives every argument the strides of C order */
     const struct node *node;    /* the one being written */
 };
@@ -78,9 +78,9 @@ struct tensor place(struct exporter *exporter, struct tensor base, struct exprs 
 /* indexing.c */
 struct tensor export_gather(struct exporter *exporter, const struct node *node);
 struct tensor export_put(struct exporter *exporter, const struct node *node);
-/* ScatterND, combining with `op` unless that is OP_NONE. */
-struct tensor scatter(struct exporter *exporter, enum op op, struct tensor base, struct tensor tuples,
-                      struct tensor updates);
+/* `base`, of this rank, with each row of `updates` combined by `op` into the row that `rows` names for it. */
+struct tensor combine_rows(struct exporter *exporter, enum op op, struct tensor base, int rank, struct tensor rows,
+                           struct tensor updates);
 /* Whether a node that has been written fails on an element of `index` outside an axis of this size. */
 bool is_checked(struct exporter *exporter, const struct node *index, const struct expr *size);
 

@@ -64,27 +64,29 @@ struct tensor export_gather(struct exporter *exporter, const struct node *node) 
     return EMIT(node->type, "GatherND", tensor_of(exporter, source), stacked(exporter, indices, rank));
 }
 
-struct tensor scatter(struct exporter *exporter, enum op op, struct tensor base, struct tensor tuples,
-                      struct tensor updates) {
+/* ONNX Runtime shares the items of a ScatterND among threads, and so loses updates of a row that two of them name. */
+struct tensor combine_rows(struct exporter *exporter, enum op op, struct tensor base, int rank, struct tensor rows,
+                           struct tensor updates) {
     static const char *const reductions[OP_COUNT] = {
         [OP_ADD] = "add", [OP_MULTIPLY] = "mul", [OP_MAX] = "max", [OP_MIN] = "min"};
-    if (op == OP_NONE)
-        return EMIT(base.type, "ScatterND", base, tuples, updates);
     if (op == OP_SUBTRACT)
-        return scatter(exporter, OP_ADD, base, tuples, APPLY(OP_NEGATE, updates));
+        return combine_rows(exporter, OP_ADD, base, rank, rows, APPLY(OP_NEGATE, updates));
     if (base.type == LX_BOOL)
         op = op == OP_ADD || op == OP_OR ? OP_MAX : op == OP_AND ? OP_MIN : op;
     if (!reductions[op] || is_complex(base.type))
         refuse(exporter, "a scatter that combines %s elements by %s", types[base.type].numpy_name, ops[op].name);
     lx_type wide = base.type == LX_BOOL ? LX_U8 : is_narrow_float(base.type) ? LX_F32 : base.type;
     updates = cast(exporter, updates, wide);
-    struct tensor old = cast(exporter, base, wide);
-    struct tensor result = EMIT(wide, FORMAT("ScatterND reduction=%s", reductions[op]), old, tuples, updates);
+    struct tensor old = cast(exporter, base, wide), places = rows;
+    for (int axis = 1; axis < rank; axis++)
+        places = EMIT(LX_I64, "Unsqueeze", places, single(exporter, axis));
+    places = rank > 1 ? EMIT(LX_I64, "Expand", places, EMIT(LX_I64, "Shape", updates)) : places;
+    struct tensor result = EMIT(wide, FORMAT("ScatterElements reduction=%s", reductions[op]), old, places, updates);
     if (is_float(wide) && (op == OP_MAX || op == OP_MIN)) {
         /* ONNX does not say that these two pass NaN on, so any is added afterwards. Adding -0 changes nothing. */
         struct tensor nothing = APPLY(OP_NEGATE, NUMBER(wide, 0));
-        result =
-            scatter(exporter, OP_ADD, result, tuples, EMIT(wide, "Where", is_nan(exporter, updates), updates, nothing));
+        result = combine_rows(exporter, OP_ADD, result, rank, rows,
+                              EMIT(wide, "Where", is_nan(exporter, updates), updates, nothing));
         result = EMIT(wide, "Where", is_nan(exporter, old), old, result);
     }
     return cast(exporter, result, base.type);
@@ -113,16 +115,25 @@ static void drop_out_of_range(struct exporter *exporter, const struct node *node
     keep_only(exporter, items, inside);
 }
 
-/* ONNX forbids two items for one place. Each place notes the last item that names it, and only those stay. */
-static void keep_the_last(struct exporter *exporter, const struct node *node, struct items *items) {
+static struct expr *place_count(struct exporter *exporter, const struct node *node) {
+    return exprs_product(exporter->pool, (struct exprs){node->count - 2, node->frame.items});
+}
+
+/* Where each item goes, with the indexed axes taken as one. No index is checked. */
+static struct tensor flat_places(struct exporter *exporter, const struct node *node, const struct items *items) {
     struct tensor place = {0};
     for (int i = 0; i < items->indices.count; i++) {
         struct tensor size = SIZE(node->frame.items[i]), index = APPLY(OP_MODULO, items->indices.items[i], size);
         place = i ? APPLY(OP_ADD, APPLY(OP_MULTIPLY, place, size), index) : index;
     }
-    struct expr *places = exprs_product(exporter->pool, (struct exprs){items->indices.count, node->frame.items});
+    return place;
+}
+
+/* ONNX forbids two items for one place. Each place notes the last item that names it, and only those stay. */
+static void keep_the_last(struct exporter *exporter, const struct node *node, struct items *items) {
+    struct tensor place = flat_places(exporter, node, items);
     struct tensor numbers = range(exporter, EMIT(LX_I64, "Size", place));
-    struct tensor last = fill(exporter, integer(exporter, 0), SHAPE(places));
+    struct tensor last = fill(exporter, integer(exporter, 0), SHAPE(place_count(exporter, node)));
     last = EMIT(LX_I64, "ScatterElements reduction=max", last, place, numbers);
     keep_only(exporter, items, APPLY(OP_EQUAL, EMIT(LX_I64, "Gather", last, place), numbers));
 }
@@ -133,6 +144,16 @@ static bool is_uniform(const struct node *value, int slice_rank) {
         if (!is_value(value->shape.items[axis], 1))
             return false;
     return true;
+}
+
+static struct tensor combine_items(struct exporter *exporter, const struct node *node, struct tensor target,
+                                   const struct items *items) {
+    struct exprs slice = exprs_slice(exporter->pool, node->frame, items->indices.count, node->frame.count);
+    struct exprs flat = exprs_join(exporter->pool, SHAPE(place_count(exporter, node)), slice);
+    struct tensor rows = items->indices.count == 1 ? items->indices.items[0] : flat_places(exporter, node, items);
+    target = combine_rows(exporter, node->op, reshape(exporter, target, node->frame, flat), flat.count, rows,
+                          items->updates);
+    return reshape(exporter, target, flat, node->frame);
 }
 
 static struct tensor put_by_index(struct exporter *exporter, const struct node *node, struct tensor target) {
@@ -146,17 +167,20 @@ static struct tensor put_by_index(struct exporter *exporter, const struct node *
     items.updates = reshape(exporter, items.updates, shape, exprs_join(pool, list, slice));
     bool contested = node->op == OP_NONE && !(node->flags & PUT_UNIQUE) && !is_value(list.items[0], 1) &&
                      !is_uniform(value, slice.count);
+    bool checks = !contested && !(node->flags & PUT_DROP) && (node->op == OP_NONE || count == 1);
     for (int i = 0; i < count; i++) {
         struct node *index = node->operands[i + 1];
         PUSH(pool->arena, items.indices, reshape(exporter, index_of(exporter, index, index_shape), index_shape, list));
-        if (!contested && !(node->flags & PUT_DROP) && index->type != LX_U64)
+        if (checks && index->type != LX_U64)
             *gathered_slot(exporter, index, node->frame.items[i]) = index;
     }
     if (node->flags & PUT_DROP)
         drop_out_of_range(exporter, node, &items);
     if (contested)
         keep_the_last(exporter, node, &items);
-    return scatter(exporter, node->op, target, stacked(exporter, items.indices, 1), items.updates);
+    if (node->op != OP_NONE)
+        return combine_items(exporter, node, target, &items);
+    return EMIT(target.type, "ScatterND", target, stacked(exporter, items.indices, 1), items.updates);
 }
 
 struct tensor export_put(struct exporter *exporter, const struct node *node) {

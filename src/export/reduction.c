@@ -136,6 +136,5 @@ struct tensor export_segment_reduce(struct exporter *exporter, const struct node
     struct tensor shifts = APPLY(OP_SUBTRACT, APPLY(OP_ADD, begins, lengths), stops);
     struct tensor rows = APPLY(OP_ADD, range(exporter, total), EMIT(LX_I64, "Gather", shifts, owners));
     struct tensor empty = fill(exporter, identity_of(exporter, node->op, node->type), node->shape);
-    struct tensor tuples = EMIT(LX_I64, "Unsqueeze", owners, single(exporter, 1));
-    return scatter(exporter, node->op, empty, tuples, EMIT(node->type, "Gather", source, rows));
+    return combine_rows(exporter, node->op, empty, node->shape.count, owners, EMIT(node->type, "Gather", source, rows));
 }

@@ -272,7 +272,7 @@ static struct tensor place_runs(struct exporter *exporter, struct tensor base, c
     }
     struct tensor positions = positions_of(exporter, route, run, run->position);
     if (axis == 0)
-        return scatter(exporter, OP_NONE, base, EMIT(LX_I64, "Unsqueeze", positions, single(exporter, 1)), part);
+        return EMIT(base.type, "ScatterND", base, EMIT(LX_I64, "Unsqueeze", positions, single(exporter, 1)), part);
     struct exprs column = with_size(exporter, exprs_slice(pool, route->merged, axis, route->count), 0, run->length);
     struct exprs shape = exprs_join(pool, exprs_slice(pool, route->lengths, 0, axis), column);
     for (int i = 1; i < column.count; i++)

@@ -1,9 +1,11 @@
 #include "export/writer.h"
 
+#include "ir/fingerprint.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-/* The first with every reduction of ScatterND, and the bitwise operators. */
+/* The first with every reduction of ScatterElements, and the bitwise operators. */
 enum { LEAST_OPSET = 18 };
 
 #define MESSAGE(writer, type, initial) ((type *)arena_copy((writer)->arena, &(type)initial, sizeof(type)))
@@ -116,10 +118,12 @@ struct tensor write_constant(struct writer *writer, lx_type type, int rank, cons
     tensor->data_type = code_of(writer, type);
     tensor->n_dims = (size_t)rank;
     tensor->dims = arena_copy(writer->arena, shape, sizeof *shape * (size_t)rank);
-    tensor->raw_data = (ProtobufCBinaryData){bytes, arena_copy(writer->arena, data, bytes)};
-    uint8_t *key = arena_allocate(writer->arena, onnx__tensor_proto__get_packed_size(tensor));
-    char **name = (char **)table_slot(&writer->shared_constants, key, onnx__tensor_proto__pack(tensor, key));
+    struct fingerprint key = {.low = type};
+    fingerprint_add(&key, tensor->dims, sizeof *shape * (size_t)rank);
+    fingerprint_add(&key, data, bytes);
+    char **name = (char **)table_slot(&writer->shared_constants, &key, sizeof key);
     if (!*name) {
+        tensor->raw_data = (ProtobufCBinaryData){bytes, arena_copy(writer->arena, data, bytes)};
         *name = tensor->name = (char *)unique_name(writer, "constant");
         PUSH(writer->arena, writer->constants, tensor);
     }

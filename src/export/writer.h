@@ -48,7 +48,7 @@ void require_opset(struct writer *writer, int opset);
 const char *unique_name(struct writer *writer, const char *wanted);
 
 /* Adds a node, and returns its last output. `spelling` is the operator and then its attributes, which are integers,
- * lists of them or words: "Transpose perm=[1,0]", "ScatterND reduction=add". */
+ * lists of them or words: "Transpose perm=[1,0]", "ScatterElements reduction=add". */
 struct tensor write_node(struct writer *writer, const char *spelling, lx_type type, struct tensors inputs, int outputs);
 /* The node whose last output this is, or NULL. */
 Onnx__NodeProto *producer_of(struct writer *writer, struct tensor tensor);

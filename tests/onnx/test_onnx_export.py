@@ -220,3 +220,17 @@ def test_reductions_sorts_and_scatters_in_each_type(dtype, runtime):
 
     x = np.random.default_rng(0).integers(-9, 9, (5, 7)) + (2**60 if dtype.endswith("int64") else 0)
     round_trip(combine, dict(x=x.astype(dtype), i=np.array([1, -1, 1, 4])), runtime)
+
+
+def test_updates_of_one_place_are_not_left_to_threads(tmp_path):
+    """ONNX Runtime shares the items of a ScatterND among threads, which loses sums."""
+
+    def add(x, i, v):
+        np.add.at(x, i, v)
+        np.add.at(x, (i, i), 1)
+        return np.add.reduceat(v, i)
+
+    x, i, v = np.zeros((4, 8)), np.arange(1000) % 4, np.ones((1000, 8))
+    lazix.jit(add).export(tmp_path / "add.onnx", x, i, v)
+    operators = [node.op_type for node in onnx.load(tmp_path / "add.onnx").graph.node]
+    assert "ScatterND" not in operators and "ScatterElements" in operators
