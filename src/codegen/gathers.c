@@ -1,7 +1,7 @@
 /* Vectors whose lanes lie anywhere. Each lane is loaded by itself, which is as fast as a gather instruction at its best
  * and never meets its worst. Neighbours in a row come with the same load, and are then transposed. */
 #include "codegen/emitter.h"
-#include "ir/intern.h"
+#include "ir/polynomial.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
  * whatever is the same for all of them. */
 #include "codegen/nvptx.h"
 
-#include "ir/intern.h"
+#include "ir/polynomial.h"
 
 #include <string.h>
 

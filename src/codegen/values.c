@@ -1,6 +1,6 @@
 /* Expressions: where each is computed, and the index arithmetic. */
 #include "codegen/nvptx.h"
-#include "ir/arithmetic.h"
+#include "ir/arithmetic/expand.h"
 
 static struct expr *times(struct expr *a, struct expr *b) {
     return expr_apply(OP_MULTIPLY, a->type, a, b, NULL);

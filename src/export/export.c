@@ -134,8 +134,7 @@ static void export_needed_nodes(struct exporter *exporter) {
     for (int id = 0; id < graph->nodes.count; id++) {
         struct node *node = graph->nodes.items[id];
         exporter->node = node;
-        if (needed[id] && !is_root(node) && node->kind != NODE_VIEW && node->kind != NODE_TRANSPOSE &&
-            node->kind != NODE_PIECEWISE)
+        if (needed[id] && !is_root(node) && !is_view(node) && node->kind != NODE_PIECEWISE)
             tensor_of(exporter, node);
     }
 }
@@ -171,7 +170,7 @@ static const char *size_name(struct exporter *exporter, const struct expr *size)
     for (int i = 0; i < graph->size_names.count; i++)
         if (graph->size_names.items[i].symbol == size)
             return graph->size_names.items[i].name;
-    if (size->op != OP_SYMBOL || size->symbol.kind != SYMBOL_SIZE || size->symbol.divisor != 1)
+    if (!is_size(size) || size->symbol.divisor != 1)
         return NULL;
     return FORMAT("%s.shape[%d]", exporter->tensors[graph->parameters.items[size->symbol.number]->id].name,
                   size->symbol.axis);
@@ -236,7 +235,7 @@ void *export_onnx(struct graph *optimized, size_t *length) {
     export_needed_nodes(&exporter);
     for (int id = 0; id < optimized->nodes.count; id++) {
         const struct node *node = exporter.node = optimized->nodes.items[id];
-        if (node->kind == NODE_GUARD || node->kind == NODE_CHECK || node->kind == NODE_CHECK_INDEX)
+        if (node->kind == NODE_GUARD || is_check(node))
             export_check(&exporter, node);
     }
     export_outputs(&exporter);

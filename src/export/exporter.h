@@ -67,7 +67,7 @@ struct tensor is_nan(struct exporter *exporter, struct tensor x);
 /* source[map], of this shape. Views, piecewise nodes and indices are written only through this. */
 struct tensor read_view(struct exporter *exporter, struct node *source, struct exprs shape, struct exprs map);
 
-/* route.c */
+/* movement.c */
 /* source[map], where the source has shape `from`. A loose map may be out of range, and then reads any value. */
 struct tensor take(struct exporter *exporter, struct tensor source, struct exprs from, struct exprs shape,
                    struct exprs map, bool loose);

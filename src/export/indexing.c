@@ -22,7 +22,7 @@ static struct tensor stacked(struct exporter *exporter, struct tensors indices, 
 
 /* The axis of its source that a view brings to the front while it keeps the others in order, or 0. */
 static int moved_axis(struct exporter *exporter, const struct node *view) {
-    if (view->kind != NODE_VIEW && view->kind != NODE_TRANSPOSE)
+    if (!is_view(view))
         return 0;
     struct exprs map = view_map(exporter->graph, view), axes = map_identity(exporter->pool, view->shape);
     struct exprs from = view->operands[0]->shape;

@@ -34,7 +34,7 @@ struct tensor range(struct exporter *exporter, struct tensor count) {
 
 static struct tensor symbol(struct exporter *exporter, struct expr *expr) {
     struct symbol symbol = expr->symbol;
-    if (symbol.kind == SYMBOL_VALUE || symbol.kind == SYMBOL_COUNTED)
+    if (is_node_value(expr))
         return tensor_of(exporter, exporter->graph->nodes.items[symbol.number]);
     struct tensor argument = tensor_of(exporter, exporter->graph->parameters.items[symbol.number]);
     if (symbol.kind == SYMBOL_INT && is_float(argument.type) && argument.type != LX_F64)

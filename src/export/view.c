@@ -72,7 +72,7 @@ static struct tensor read_pieces(struct exporter *exporter, struct node *node, s
 }
 
 static struct tensor read(struct exporter *exporter, struct node *source, struct reading reading) {
-    for (; source->kind == NODE_VIEW || source->kind == NODE_TRANSPOSE; source = source->operands[0])
+    for (; is_view(source); source = source->operands[0])
         reading.map = map_at(exporter->pool, view_map(exporter->graph, source), reading.map);
     if (source->kind == NODE_EMPTY)
         return fill(exporter, NUMBER(source->type, 0), reading.shape);

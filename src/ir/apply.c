@@ -40,7 +40,7 @@ static struct expr *simplify_logic(enum op op, struct expr *a, struct expr *b) {
 /* Wrapping arithmetic joins the polynomial where it cannot wrap. A product of loaded values stays whole: multiplying
  * it out would only add work. */
 static struct expr *as_index_arithmetic(enum op op, struct expr *a, struct expr *b) {
-    if ((op == OP_FLOOR_DIVIDE || op == OP_MODULO) && b->low > 0 && is_bounded((struct interval){a->low, a->high}))
+    if ((op == OP_FLOOR_DIVIDE || op == OP_MODULO) && b->low > 0 && has_bounds(a))
         return op == OP_MODULO ? expr_remainder(a, b) : expr_quotient(a, b);
     if ((op != OP_ADD && op != OP_SUBTRACT && op != OP_MULTIPLY) || !is_bounded(interval_of(op, a, b)))
         return NULL;
@@ -167,6 +167,10 @@ struct expr *expr_or(struct expr *a, struct expr *b) {
 
 struct expr *expr_not(struct expr *a) {
     return expr_apply(OP_NOT, a->type, a, NULL, NULL);
+}
+
+struct expr *expr_is_nan(struct expr *a) {
+    return expr_not(expr_equal(a, a));
 }
 
 struct expr *expr_select(struct expr *condition, struct expr *a, struct expr *b) {

@@ -77,17 +77,13 @@ struct expr *expr_exact_quotient(struct expr *a, struct expr *b) {
     return is_value(division.rest, 0) ? division.quotient : NULL;
 }
 
-static bool lies_below(struct expr *a, struct expr *limit) {
-    return proves_less_equal(expr_int(a->pool, 0), a) && proves_less(a, limit);
-}
-
 /* Divides so that the rest lies in [0, b). The quotient is NULL where that cannot be shown. */
 static struct division divide_fully(struct expr *a, struct expr *b) {
     struct division division = divide_polynomial(a, b);
-    if (lies_below(division.rest, b))
+    if (proves_within(division.rest, b))
         return division;
     struct expr *raised = expr_add(division.rest, b);
-    if (division.rest->low < 0 && lies_below(raised, b))
+    if (division.rest->low < 0 && proves_within(raised, b))
         return (struct division){expr_offset(division.quotient, -1), raised};
     return (struct division){NULL, NULL};
 }

@@ -15,7 +15,7 @@ static unsigned own_uses(const struct expr *expr) {
     case OP_VARIABLE:
     case OP_CARRIED: return USES_VARIABLE;
     case OP_SYMBOL:
-        if (expr->symbol.kind == SYMBOL_VALUE || expr->symbol.kind == SYMBOL_COUNTED)
+        if (is_node_value(expr))
             return USES_DATA;
         return expr->symbol.kind == SYMBOL_INT ? USES_INT : expr->symbol.kind == SYMBOL_SIZE ? 0 : USES_LAYOUT;
     case OP_LOAD: return USES_LOAD;
@@ -73,7 +73,7 @@ struct expr *expr_intern(struct pool *pool, struct expr model) {
     }
     weigh(expr);
     find_interval(expr);
-    bool single = expr->low == expr->high && is_bounded((struct interval){expr->low, expr->high});
+    bool single = expr->low == expr->high && has_bounds(expr);
     if (single && expr->op != OP_CONSTANT && !(own_uses(expr) & USES_CHECK))
         expr = expr_constant(pool, expr->type, expr->low);
     return *slot = expr;

@@ -112,6 +112,8 @@ struct expr *expr_remainder(struct expr *a, struct expr *b);
 /* Whether a < b, or a <= b, follows from the ranges of the variables, remainders and so on within them. */
 bool proves_less(struct expr *a, struct expr *b);
 bool proves_less_equal(struct expr *a, struct expr *b);
+/* The same for 0 <= a < size. */
+bool proves_within(struct expr *a, struct expr *size);
 /* a / b if polynomial division leaves nothing, else NULL. */
 struct expr *expr_exact_quotient(struct expr *a, struct expr *b);
 /* The s for which expr is s * variable plus something that does not mention it, or NULL. */
@@ -130,6 +132,7 @@ struct expr *expr_equal(struct expr *a, struct expr *b);
 struct expr *expr_and(struct expr *a, struct expr *b);
 struct expr *expr_or(struct expr *a, struct expr *b);
 struct expr *expr_not(struct expr *a);
+struct expr *expr_is_nan(struct expr *a);
 struct expr *expr_select(struct expr *condition, struct expr *a, struct expr *b);
 struct expr *expr_cast(struct expr *a, lx_type type);
 /* Any elementwise operation, giving `type`. Unused operands are NULL. */
@@ -137,6 +140,20 @@ struct expr *expr_apply(enum op op, lx_type type, struct expr *a, struct expr *b
 
 static inline bool is_constant(const struct expr *expr) {
     return expr->op == OP_CONSTANT;
+}
+
+/* Whether an expression is the symbol for a size of an argument. */
+static inline bool is_size(const struct expr *expr) {
+    return expr->op == OP_SYMBOL && expr->symbol.kind == SYMBOL_SIZE;
+}
+
+/* Whether it is the symbol for the value of node `symbol.number`. */
+static inline bool is_node_value(const struct expr *expr) {
+    return expr->op == OP_SYMBOL && (expr->symbol.kind == SYMBOL_VALUE || expr->symbol.kind == SYMBOL_COUNTED);
+}
+
+static inline bool has_bounds(const struct expr *expr) {
+    return expr->low > INT64_MIN && expr->high < INT64_MAX;
 }
 
 /* For conditions, pass true or false. */
@@ -153,6 +170,9 @@ static inline bool is_invariant(const struct expr *expr) {
 static inline bool is_known_on_entry(const struct expr *expr) {
     return !(expr->uses & (USES_VARIABLE | USES_DATA | USES_LOAD));
 }
+
+/* Whether every value that an integer or bool expression can have is a value of `type` too. */
+bool fits_type(const struct expr *expr, lx_type type);
 
 /* The value, for these arguments, of an integer or bool that is known on entry. */
 int64_t expr_evaluate(const struct expr *expr, const lx_array *arguments);

@@ -1,5 +1,7 @@
 #include "ir/fold.h"
 
+#include "ir/polynomial.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -47,13 +49,7 @@ static uint64_t integer_power(uint64_t base, uint64_t exponent) {
 }
 
 static uint64_t integer_floor_divide(bool with_sign, int64_t a, int64_t b) {
-    if (b == 0)
-        return 0;
-    if (!with_sign)
-        return (uint64_t)a / (uint64_t)b;
-    if (b == -1)
-        return -(uint64_t)a;
-    return (uint64_t)(a / b - (a % b != 0 && (a < 0) != (b < 0)));
+    return with_sign || !b ? (uint64_t)floor_divide(a, b) : (uint64_t)a / (uint64_t)b;
 }
 
 static bool fold_integers(enum op op, lx_type type, const int64_t *operands, uint64_t *result) {
@@ -161,12 +157,11 @@ bool fold_operation(enum op op, lx_type type, lx_type operand_type, const int64_
     if (is_complex(type) || (op != OP_SELECT && is_complex(operand_type)))
         return false;
     uint64_t bits;
-    if (op == OP_SELECT)
-        bits = (uint64_t)operands[operands[0] ? 1 : 2];
-    else if (op == OP_BITCAST || (op == OP_CAST && type == operand_type))
-        bits = (uint64_t)operands[0];
-    else if (is_narrow_float(type) || is_narrow_float(operand_type))
+    bool moves_bits = op == OP_SELECT || op == OP_BITCAST || (op == OP_CAST && type == operand_type);
+    if (!moves_bits && (is_narrow_float(type) || is_narrow_float(operand_type)))
         return false;
+    if (moves_bits)
+        bits = (uint64_t)operands[op != OP_SELECT ? 0 : operands[0] ? 1 : 2];
     else if (op == OP_CAST)
         bits = (uint64_t)cast(type, operand_type, operands[0]);
     else if (!(is_float(operand_type) ? fold_floats : fold_integers)(op, operand_type, operands, &bits))

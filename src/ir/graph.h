@@ -228,11 +228,6 @@ struct sharing {
  * Without `sharing` it has one operand, no expr and no map. */
 void graph_result(struct graph *graph, struct node *value, unsigned flags, const struct sharing *sharing);
 
-/* Whether an expression is the symbol for the value of node `symbol.number`. */
-static inline bool is_node_value(const struct expr *expr) {
-    return expr->op == OP_SYMBOL && (expr->symbol.kind == SYMBOL_VALUE || expr->symbol.kind == SYMBOL_COUNTED);
-}
-
 /* Calls `visit` on each expression that a node holds. */
 void node_exprs(const struct node *node, void (*visit)(struct expr *expr, void *closure), void *closure);
 /* Calls `visit` on each node that this one needs: its operands, and those whose values its expressions mention. The

@@ -34,9 +34,7 @@ static void list_print(struct printer *printer, struct text *text, struct exprs 
 
 static void data_print(struct text *text, const struct node *node) {
     lx_type type = is_complex(node->type) ? part_type(node->type) : node->type;
-    int64_t count = is_complex(node->type) ? 2 : 1;
-    for (int axis = 0; axis < node->shape.count; axis++)
-        count *= node->shape.items[axis]->value;
+    int64_t count = (int64_t)constant_size(node) / types[type].size;
     text_print(text, "[");
     for (int64_t i = 0; i < count; i++) {
         uint64_t bits = 0;

@@ -89,3 +89,7 @@ bool proves_less(struct expr *a, struct expr *b) {
         return false;
     return proves_gap(a->operands[0], expr_multiply(b, a->operands[1]), 1);
 }
+
+bool proves_within(struct expr *a, struct expr *size) {
+    return proves_less_equal(expr_int(a->pool, 0), a) && proves_less(a, size);
+}

@@ -81,7 +81,9 @@ const char *read_string(struct reader *reader) {
     LIST(char) string = {0};
     while (reader->at < reader->end && *reader->at != '"' && *reader->at != '\n') {
         char next = *reader->at++;
-        if (next == '\\' && reader->at < reader->end && (next = *reader->at++) == 'x') {
+        bool escaped = next == '\\' && reader->at < reader->end;
+        next = escaped ? *reader->at++ : next;
+        if (escaped && next == 'x') {
             int high = read_hex_digit(reader);
             next = (char)(high * 16 + read_hex_digit(reader));
         }

@@ -47,10 +47,6 @@ static void bind(struct facts *facts, struct expr *symbol, struct expr *value) {
     facts->resolver.done = (struct table){.arena = facts->pool->arena};
 }
 
-static bool is_size(const struct expr *expr) {
-    return expr->op == OP_SYMBOL && expr->symbol.kind == SYMBOL_SIZE;
-}
-
 static bool is_of_sizes(const struct expr *expr) {
     return !(expr->uses & ~(unsigned)USES_DIVISION);
 }
@@ -205,9 +201,8 @@ static void assume_strides(struct facts *facts, const struct node *parameter, st
         struct expr *symbol = strides.items[axis];
         int64_t stride = example->strides[axis], expected = expr_evaluate(contiguous, facts->examples);
         bool few_elements = stride % item_size == 0 && llabs(stride / item_size) <= (facts->cautious ? 1 : TINY_SIZE);
-        if (!stride || (innermost && few_elements))
-            strides.items[axis] = expr_int(facts->pool, stride);
-        else if (stride == expected || stride == -expected)
+        bool follows = stride && !(innermost && few_elements) && (stride == expected || stride == -expected);
+        if (follows)
             strides.items[axis] = expr_scale(contiguous, stride == expected ? 1 : -1);
         else if (few_elements)
             strides.items[axis] = expr_int(facts->pool, stride);

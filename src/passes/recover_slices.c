@@ -44,7 +44,7 @@ static struct expr *position_of(struct graph *graph, const struct node *index, s
         return NULL;
     struct expr *position = expr_at(formula, at);
     position = position->high < 0 ? expr_add(position, size) : position;
-    return proves_less_equal(expr_int(graph->pool, 0), position) && proves_less(position, size) ? position : NULL;
+    return proves_within(position, size) ? position : NULL;
 }
 
 /* The map that `count` indices, after the first operand, make from an array of shape `to` into one of shape `from`.

@@ -1,10 +1,8 @@
 #include "passes/specialize.h"
 
 #include "passes/assume_layouts.h"
-#include "passes/claims/check_claims.h"
 #include "passes/decide_conditions.h"
 #include "passes/limit_sorts.h"
-#include "passes/remove_dead_nodes.h"
 #include "passes/settle_choices.h"
 
 /* The first check of sizes and scalars that the examples fail, or NULL. */
@@ -46,10 +44,5 @@ struct graph *specialize(struct graph *optimized, const struct plan *plan, struc
     }
     graph = graph_succeed(graph, optimize(graph, plan));
     raise_refusals(graph);
-    if (graph->from_text) {
-        graph = graph_succeed(graph, check_claims(graph, plan));
-        graph = graph_succeed(graph, remove_dead_nodes(graph));
-        trace_graph(plan, "check-claims", graph);
-    }
     return graph;
 }

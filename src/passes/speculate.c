@@ -8,10 +8,6 @@ struct probe {
     bool holds;
 };
 
-static bool is_size(const struct expr *expr) {
-    return expr->op == OP_SYMBOL && expr->symbol.kind == SYMBOL_SIZE;
-}
-
 static bool enlarge_size(struct expr *part, void *closure) {
     struct probe *probe = closure;
     if (is_size(part))

@@ -222,7 +222,7 @@ def test_reductions_sorts_and_scatters_in_each_type(dtype, runtime):
     round_trip(combine, dict(x=x.astype(dtype), i=np.array([1, -1, 1, 4])), runtime)
 
 
-def test_updates_of_one_place_are_not_left_to_threads(tmp_path):
+def test_updates_of_one_place_are_not_left_to_threads(runtime):
     """ONNX Runtime shares the items of a ScatterND among threads, which loses sums."""
 
     def add(x, i, v):
@@ -231,6 +231,6 @@ def test_updates_of_one_place_are_not_left_to_threads(tmp_path):
         return np.add.reduceat(v, i)
 
     x, i, v = np.zeros((4, 8)), np.arange(1000) % 4, np.ones((1000, 8))
-    lazix.jit(add).export(tmp_path / "add.onnx", x, i, v)
-    operators = [node.op_type for node in onnx.load(tmp_path / "add.onnx").graph.node]
+    round_trip(add, {"x": x, "i": i, "v": v}, runtime)
+    operators = [node.op_type for node in onnx.load_from_string(lazix.jit(add).export(x, i, v)).graph.node]
     assert "ScatterND" not in operators and "ScatterElements" in operators

@@ -1,5 +1,5 @@
 /* Complex arithmetic, as arithmetic on the two parts. */
-#include "ir/arithmetic.h"
+#include "ir/arithmetic/expand.h"
 #include "ir/arithmetic/formula.h"
 
 #include <math.h>
@@ -106,7 +106,7 @@ static struct expr *in_order(enum op op, struct parts a, struct parts b) {
 
 static struct parts extreme(enum op op, struct parts a, struct parts b) {
     struct expr *wins = op == OP_MIN ? in_order(OP_LESS_EQUAL, a, b) : in_order(OP_LESS_EQUAL, b, a);
-    return choose(expr_or(wins, expr_or(is_nan(a.real), is_nan(a.imag))), a, b);
+    return choose(expr_or(wins, expr_or(expr_is_nan(a.real), expr_is_nan(a.imag))), a, b);
 }
 
 static struct expr *cast(struct expr *x, lx_type type, bool native_half) {

@@ -52,10 +52,6 @@ static inline struct expr *magnitude(struct expr *a) {
     return operate(OP_ABS, a, NULL);
 }
 
-static inline struct expr *is_nan(struct expr *a) {
-    return expr_not(expr_equal(a, a));
-}
-
 static inline struct expr *equals_real(struct expr *a, double b) {
     return expr_equal(a, real_like(a, b));
 }

@@ -1,5 +1,5 @@
 /* f16, bf16 and the fp8 types: each operation widens to f32, and rounds its result to nearest even. */
-#include "ir/arithmetic.h"
+#include "ir/arithmetic/expand.h"
 #include "ir/arithmetic/formula.h"
 
 #include <math.h>
@@ -66,7 +66,7 @@ static struct expr *narrow(struct expr *x, lx_type type, bool native_half) {
     if (type == LX_F16 && x->type == LX_F32 && native_half && !is_constant(x))
         return expr_cast(x, type);
     struct expr *size = round_size(magnitude(x), type);
-    size = expr_select(is_nan(x), integer_like(size, quiet_nan_bits(type)), size);
+    size = expr_select(expr_is_nan(x), integer_like(size, quiet_nan_bits(type)), size);
     struct expr *top = with_integer(OP_SHIFT_RIGHT, bits_of(x), 8 * (types[x->type].size - types[type].size));
     struct expr *bits = operate(OP_OR, size, with_integer(OP_AND, top, sign_bit(type)));
     return from_bits(expr_cast(bits, integer_type(types[type].size, false)), type);
@@ -110,6 +110,6 @@ struct expr *expand_narrow_float(struct expr *expr, bool native_half) {
     if (expr->type == LX_BOOL)
         return expr_apply(op, LX_BOOL, x, y, NULL);
     if (y && (op == OP_MIN || op == OP_MAX))
-        return expr_select(expr_or(op == OP_MIN ? expr_less_equal(x, y) : expr_less_equal(y, x), is_nan(x)), a, b);
+        return expr_select(expr_or(op == OP_MIN ? expr_less_equal(x, y) : expr_less_equal(y, x), expr_is_nan(x)), a, b);
     return narrow(expand_operation(operate(op, x, y), native_half), expr->type, native_half);
 }

@@ -1,10 +1,5 @@
 /* How far index arithmetic goes, as expressions that the host can work out. */
-#include "ir/intern.h"
 #include "passes/claims/claims.h"
-
-static bool has_bounds(const struct expr *expr) {
-    return is_bounded((struct interval){expr->low, expr->high});
-}
 
 static struct span point(struct expr *value) {
     return (struct span){value, value, true};
@@ -116,8 +111,8 @@ static struct expr *magnitude(struct rewriter *rewriter, struct expr *expr) {
     if (expr->op == OP_SUM || expr->op == OP_PRODUCT) {
         struct expr *total = absolute(expr_int(pool, expr->op == OP_SUM ? expr->value : 1));
         for (int i = 0; i < expr->count; i++) {
-            struct expr *next = operands[i]->uses & USES_VARIABLE ? expr_rewrite(rewriter, operands[i])
-                                                                  : absolute(operands[i]);
+            struct expr *next =
+                operands[i]->uses & USES_VARIABLE ? expr_rewrite(rewriter, operands[i]) : absolute(operands[i]);
             if (expr->op == OP_SUM)
                 next = in_floats(OP_MULTIPLY, next, absolute(expr_int(pool, expr->coefficients[i])));
             total = in_floats(expr->op == OP_SUM ? OP_ADD : OP_MULTIPLY, total, next);
@@ -153,11 +148,10 @@ static bool add_soundness(struct expr *part, void *closure) {
     struct soundness *soundness = closure;
     bool moves = part->uses & USES_VARIABLE, half_bounded = part->low > INT64_MIN || part->high < INT64_MAX;
     if ((part->op == OP_SUM || part->op == OP_PRODUCT) && !has_bounds(part) && (moves || half_bounded))
-        soundness->holds = expr_and(
-            soundness->holds, expr_less(expr_rewrite(&soundness->magnitudes, part), real(part->pool, INT64_MAX - 4096)));
+        soundness->holds = expr_and(soundness->holds, expr_less(expr_rewrite(&soundness->magnitudes, part),
+                                                                real(part->pool, INT64_MAX - 4096)));
     if ((part->op == OP_QUOTIENT || part->op == OP_REMAINDER) && moves)
-        soundness->holds =
-            expr_and(soundness->holds, expr_not(expr_equal(part->operands[1], expr_int(part->pool, 0))));
+        soundness->holds = expr_and(soundness->holds, expr_not(expr_equal(part->operands[1], expr_int(part->pool, 0))));
     return part->op != OP_VARIABLE;
 }
 

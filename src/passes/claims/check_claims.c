@@ -3,6 +3,7 @@
 
 #include "ir/roots.h"
 #include "passes/claims/claims.h"
+#include "passes/remove_dead_nodes.h"
 
 static const char SIZES_DIFFER[] = "its sizes do not agree with those of its operands";
 
@@ -144,7 +145,8 @@ static void check_segment_reduce(struct claims *claims, const struct node *model
     demand_equal(claims, from_axis(model->shape, 1), from_axis(source->shape, 1));
     struct expr *end = expr_offset(source->shape.items[0], 1);
     struct node *outside = test(claims, OP_OR, is_outside(claims, begins, 0, end), is_outside(claims, ends, 0, end));
-    demand_none(claims, test(claims, OP_AND, outside, test(claims, OP_LESS, begins, ends)), "a segment is out of range");
+    demand_none(claims, test(claims, OP_AND, outside, test(claims, OP_LESS, begins, ends)),
+                "a segment is out of range");
 }
 
 static void check_segments(struct claims *claims, const struct node *model) {
@@ -186,7 +188,8 @@ static void check_result(struct claims *claims, const struct node *model) {
                                                          : contiguous_strides(pool, owner->shape, size);
     struct span has = bytes_reached(pool, expr_int(pool, 0), owner->shape, strides);
     struct span takes = bytes_reached(pool, model->map.items[0], model->shape, from_axis(model->map, 1));
-    struct expr *offset = expr_add(model->map.items[0], offset_of(pool, map_identity(pool, model->shape), from_axis(model->map, 1)));
+    struct expr *offset =
+        expr_add(model->map.items[0], offset_of(pool, map_identity(pool, model->shape), from_axis(model->map, 1)));
     struct expr *fits = expr_and(expr_less_equal(has.low, takes.low),
                                  expr_less_equal(takes.high, expr_offset(has.high, size - types[model->type].size)));
     fits = expr_and(expr_and(fits, is_sound(pool, (struct exprs){1, &offset})), expr_not(is_empty(pool, owner->shape)));
@@ -242,7 +245,8 @@ static void check_operands(struct claims *claims, struct node *model, bool is_re
     case NODE_SEARCH: return demand_equal(claims, model->shape, last->shape);
     case NODE_SORT:
         demand_equal(claims, part_of(model->shape, 0, rank - 1), first->shape);
-        return demand(claims, expr_less_equal(model->shape.items[rank - 1], first->shape.items[rank - 1]), SIZES_DIFFER);
+        return demand(claims, expr_less_equal(model->shape.items[rank - 1], first->shape.items[rank - 1]),
+                      SIZES_DIFFER);
     case NODE_RESULT: return check_result(claims, model);
     case NODE_NONZERO: return check_nonzero(claims, model);
     case NODE_UPDATE: return check_update(model);
@@ -255,7 +259,8 @@ static void check_operands(struct claims *claims, struct node *model, bool is_re
 /* The text may give an axis any extent. */
 static void restore_axes(struct pool *pool, struct node *model) {
     if (model->kind == NODE_VIEW || model->kind == NODE_INDEX_PUT)
-        model->map = map_at(pool, model->map, map_identity(pool, model->kind == NODE_VIEW ? model->shape : model->frame));
+        model->map =
+            map_at(pool, model->map, map_identity(pool, model->kind == NODE_VIEW ? model->shape : model->frame));
     if (model->kind == NODE_INDEX || model->kind == NODE_PIECEWISE)
         model->expr = expr_at(model->expr, map_identity(pool, model->shape));
 }
@@ -264,8 +269,8 @@ static struct node *check_node(struct rebuild *rebuild, const struct node *old, 
     struct claims *claims = rebuild->closure;
     claims->graph = rebuild->to;
     if (old->kind == NODE_WITHIN) /* its promise only saves time */
-        model = (struct node){NODE_VIEW, 0, model.type, model.shape, 1, model.operands,
-                              .map = map_identity(claims->pool, model.shape)};
+        model = (struct node){
+            NODE_VIEW, 0, model.type, model.shape, 1, model.operands, .map = map_identity(claims->pool, model.shape)};
     restore_axes(claims->pool, &model);
     node_exprs(&model, check_counted, claims);
     check_shape(claims, model.shape);
@@ -303,5 +308,6 @@ static bool *find_read_whole(const struct graph *graph) {
 struct graph *check_claims(const struct graph *graph, const struct plan *plan) {
     struct table empty = {.arena = graph->own};
     struct claims claims = {plan, NULL, graph->pool, find_read_whole(graph), empty, empty, empty, empty, empty, empty};
-    return graph_rebuild(&(struct rebuild){graph, .rule = check_node, .closure = &claims});
+    const struct graph *checked = graph_rebuild(&(struct rebuild){graph, .rule = check_node, .closure = &claims});
+    return graph_succeed(checked, remove_dead_nodes(checked));
 }

@@ -1,5 +1,4 @@
 /* Maps that must stay in range. The host tests their bounds, and only if that leaves a doubt is each point tested. */
-#include "ir/intern.h"
 #include "passes/claims/claims.h"
 
 static const char FAULT[] = "a map reaches outside its array";

@@ -64,7 +64,7 @@ static struct expr *applied_element(struct draft *draft, struct node *node, stru
     /* Dividing by a positive size is index arithmetic, which has no edge cases and knows its range. */
     if ((node->op == OP_FLOOR_DIVIDE || node->op == OP_MODULO) && node->type == LX_I64 &&
         speculate(draft->lowering->speculation, expr_less(expr_int(operands[1]->pool, 0), operands[1])) &&
-        (operands[0]->op == OP_LOAD || (operands[0]->low > INT64_MIN && operands[0]->high < INT64_MAX)))
+        (operands[0]->op == OP_LOAD || has_bounds(operands[0])))
         return (node->op == OP_MODULO ? expr_remainder : expr_quotient)(operands[0], operands[1]);
     return expr_apply(node->op, node->type, operands[0], operands[1], operands[2]);
 }
@@ -110,21 +110,17 @@ static struct expr *gathered_element(struct draft *draft, struct node *node, str
                                                     : element(draft, source, chosen);
 }
 
-static struct expr *is_nan(struct expr *value) {
-    return expr_not(expr_equal(value, value));
-}
-
 struct expr *sorts_before(struct expr *a, struct expr *b) {
     if (is_float(a->type))
-        return expr_and(expr_not(expr_less_equal(b, a)), expr_not(is_nan(a)));
+        return expr_and(expr_not(expr_less_equal(b, a)), expr_not(expr_is_nan(a)));
     if (!is_complex(a->type))
         return expr_less(a, b);
     struct expr *keys[2][3];
     for (int side = 0; side < 2; side++) {
         keys[side][1] = expr_apply(OP_REAL, part_type(a->type), side ? b : a, NULL, NULL);
         keys[side][2] = expr_apply(OP_IMAG, part_type(a->type), side ? b : a, NULL, NULL);
-        keys[side][0] =
-            expr_add(expr_scale(expr_cast(is_nan(keys[side][1]), LX_I64), 2), expr_cast(is_nan(keys[side][2]), LX_I64));
+        keys[side][0] = expr_add(expr_scale(expr_cast(expr_is_nan(keys[side][1]), LX_I64), 2),
+                                 expr_cast(expr_is_nan(keys[side][2]), LX_I64));
     }
     struct expr *before = expr_bool(a->pool, false);
     for (int key = 2; key >= 0; key--)

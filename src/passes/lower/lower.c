@@ -1,4 +1,5 @@
 /* The order of lowering: specialise the graph, take its nodes in order, then schedule the kernels. */
+#include "passes/claims/check_claims.h"
 #include "passes/lower/lowering.h"
 #include "passes/schedule/schedule.h"
 #include "passes/specialize.h"
@@ -89,6 +90,10 @@ struct program *lower(struct graph *optimized, const struct plan *plan) {
     struct exprs *strides;
     pool_fix_examples(optimized->pool, plan->examples);
     struct graph *graph = specialize(optimized, plan, &strides);
+    if (graph->from_text) {
+        graph = graph_succeed(graph, check_claims(graph, plan));
+        trace_graph(plan, "check-claims", graph);
+    }
     struct arena *arena = graph->arena;
     struct program *program = NEW(arena, struct program, 1);
     *program = (struct program){graph, graph->pool, .body = {0}};

@@ -1,6 +1,6 @@
 /* Joins neighbouring kernels that have the same loops: those that fill each other's gaps in one array, which can then
  * store whole vectors, and those that read the same elements. */
-#include "ir/intern.h"
+#include "ir/polynomial.h"
 #include "passes/lower/lowering.h"
 
 static bool is_plain(const struct statement *launch) {

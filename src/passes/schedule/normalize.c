@@ -1,6 +1,6 @@
 /* Gives a nest the fewest loops that leave its addresses free of division, in the order of memory. */
 #include "ir/fold.h"
-#include "ir/intern.h"
+#include "ir/polynomial.h"
 #include "passes/schedule/schedule.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "ir/intern.h"
+#include "ir/polynomial.h"
 #include "passes/schedule/schedule.h"
 
 enum {

@@ -30,7 +30,7 @@ static _Noreturn void refuse(const char *where, const char *what) {
 }
 
 static struct expr *at_most(struct deferral *deferral, struct expr *size, const char *where) {
-    struct expr *bound = is_unknown(deferral, size) ? upper_bound(deferral->gpu->speculation, size) : size;
+    struct expr *bound = is_unknown(deferral, size) ? upper_bound(deferral->gpu, size) : size;
     if (!bound)
         refuse(where, "a size must have a bound that the arguments' sizes decide, as that of a mask's selection has");
     return bound == size ? size : expr_max(bound, expr_int(size->pool, 0));
@@ -117,7 +117,7 @@ static void defer_other(struct deferral *deferral, struct statement model, struc
     const char *where = model.buffer && model.buffer->reason ? model.buffer->reason : gpu->program->graph->name;
     if (model.kind == STATEMENT_CLEAR)
         model.value = at_most(deferral, model.value, where);
-    for (int axis = 0; model.kind == STATEMENT_ALLOCATE && axis < model.buffer->shape.count; axis++)
+    for (int axis = 0; model.kind == STATEMENT_ALLOCATE && model.buffer && axis < model.buffer->shape.count; axis++)
         model.buffer->shape.items[axis] = at_most(deferral, model.buffer->shape.items[axis], where);
     if (is_unknown(deferral, model.end))
         refuse(where, "array contents cannot decide the size of the target of an update with repeated indices");

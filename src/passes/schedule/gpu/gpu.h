@@ -27,6 +27,7 @@ struct gpu {
     bool on_failure;     /* what is being built runs only once a check has failed */
     LIST(struct loan) scratch;
     struct table adapted; /* from each statement to the block that replaces it */
+    struct table bounds;  /* from a size and a side to its bound, or to itself if it has none */
 };
 
 /* A kernel that is being built, as one group of its threads sees it. */
@@ -50,9 +51,11 @@ struct buffer *zeroed_scratch(struct gpu *gpu, lx_type type, struct expr *length
 void release_scratch(struct gpu *gpu, int kept);
 /* Sends host statements to a part of `outer` that runs if a condition holds. False if it is sure not to. */
 bool branch(struct gpu *gpu, struct block *outer, struct expr *condition);
-/* A size with no mask's count in it that is at least as large, or NULL. */
-struct expr *upper_bound(const struct speculation *speculation, struct expr *size);
 bool reads_device(const struct gpu *gpu, struct expr *expr);
+
+/* bounds.c */
+/* A size with no mask's count in it that is at least as large, or NULL. */
+struct expr *upper_bound(struct gpu *gpu, struct expr *size);
 /* size <= limit, as a constant if that can be assumed. */
 struct expr *is_at_most(struct gpu *gpu, struct expr *size, int64_t limit);
 

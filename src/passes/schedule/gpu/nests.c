@@ -66,7 +66,7 @@ static struct expr *substituted(struct rewriter *rewriter, struct expr *expr) {
 }
 
 struct exprs substitute(struct pool *pool, struct exprs list, struct exprs variables, struct exprs values) {
-    return exprs_rewrite(&(struct rewriter){pool, substituted, (struct exprs[]){variables, values}, {0}}, list);
+    return exprs_transform(pool, list, substituted, (struct exprs[]){variables, values});
 }
 
 struct expr *substitute_in(struct expr *expr, struct exprs variables, struct exprs values) {

@@ -37,8 +37,7 @@ static struct expr *drop_check(struct rewriter *rewriter, struct expr *expr) {
 
 static struct nest without_checks(struct pool *pool, struct nest nest) {
     nest.checks.count = 0;
-    return nest_with(pool, &nest,
-                     exprs_rewrite(&(struct rewriter){pool, drop_check, NULL, {0}}, nest_exprs(pool, &nest)));
+    return nest_with(pool, &nest, exprs_transform(pool, nest_exprs(pool, &nest), drop_check, NULL));
 }
 
 static struct nest only_checks(struct pool *pool, const struct nest *nest) {
@@ -192,8 +191,12 @@ static void assume_aligned_elements(struct gpu *gpu) {
 }
 
 void schedule_for_gpu(struct speculation *speculation, struct program *program) {
-    struct gpu gpu = {speculation, program, program->pool, program->pool->arena,
-                      .adapted = {.arena = program->pool->arena}};
+    struct gpu gpu = {speculation,
+                      program,
+                      program->pool,
+                      program->pool->arena,
+                      .adapted = {.arena = program->pool->arena},
+                      .bounds = {.arena = program->pool->arena}};
     struct block lowered = program->body;
     program->device = LX_CUDA;
     program->unaligned = speculation->plan->kind == VERSION_OVERLAPPING;

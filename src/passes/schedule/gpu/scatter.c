@@ -1,7 +1,7 @@
 /* Stores that may meet. The points of the loops that decide the address are "writers", and each has a key for the
  * address. Plain stores go to the last writer with a key, which a hash table finds. Updates are atomic where order
  * cannot matter; otherwise the writers are sorted, and one thread makes all updates to an element, in order. */
-#include "ir/intern.h"
+#include "ir/polynomial.h"
 #include "passes/schedule/gpu/gpu.h"
 
 enum { FEW_WRITERS = 32 };

@@ -189,10 +189,6 @@ struct sorted sort_keys(struct gpu *gpu, const struct keys *keys) {
     return sorter.sorted;
 }
 
-static struct expr *is_nan(struct expr *value) {
-    return expr_not(expr_equal(value, value));
-}
-
 static void add_word(struct keys *keys, struct expr *word, int bits) {
     keys->words[keys->count] = expr_cast(word, LX_U64);
     keys->bits[keys->count++] = expr_int(word->pool, bits);
@@ -207,7 +203,7 @@ static void add_float(struct keys *keys, struct expr *value) {
     struct expr *bits = expr_select(is_zero(value), none, expr_apply(OP_BITCAST, word, value, NULL, NULL));
     struct expr *sign = with_number(OP_SHIFT_LEFT, all, width - 1);
     struct expr *rank = combined(OP_XOR, bits, expr_select(expr_less(bits, sign), sign, all));
-    add_word(keys, with_number(OP_SHIFT_RIGHT, expr_select(is_nan(value), all, rank), unused), width - unused);
+    add_word(keys, with_number(OP_SHIFT_RIGHT, expr_select(expr_is_nan(value), all, rank), unused), width - unused);
 }
 
 static void add_key(struct keys *keys, struct expr *value) {
@@ -217,8 +213,10 @@ static void add_key(struct keys *keys, struct expr *value) {
         struct expr *imaginary = expr_apply(OP_IMAG, real->type, value, NULL, NULL);
         add_float(keys, imaginary);
         add_float(keys, real);
-        add_word(keys, expr_add(expr_scale(expr_cast(is_nan(real), LX_I64), 2), expr_cast(is_nan(imaginary), LX_I64)),
-                 2);
+        add_word(
+            keys,
+            expr_add(expr_scale(expr_cast(expr_is_nan(real), LX_I64), 2), expr_cast(expr_is_nan(imaginary), LX_I64)),
+            2);
     } else if (is_float(value->type)) {
         add_float(keys, value);
     } else {

@@ -1,5 +1,5 @@
 /* Wide accesses: a thread takes a run of neighbouring points, whose elements it moves 16 bytes at a time. */
-#include "ir/intern.h"
+#include "ir/polynomial.h"
 #include "passes/schedule/gpu/gpu.h"
 #include "runtime/abi.h"
 

@@ -1,4 +1,4 @@
-#include "ir/arithmetic.h"
+#include "ir/arithmetic/expand.h"
 
 #include "ir/arithmetic/formula.h"
 #include "ir/fold.h"

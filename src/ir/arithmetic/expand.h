@@ -1,5 +1,5 @@
-#ifndef LAZIX_IR_ARITHMETIC_H
-#define LAZIX_IR_ARITHMETIC_H
+#ifndef LAZIX_IR_ARITHMETIC_EXPAND_H
+#define LAZIX_IR_ARITHMETIC_EXPAND_H
 
 #include "ir/expr.h"
 
