@@ -31,8 +31,8 @@ static LLVMValueRef stored_value(struct emitter *emitter, const struct store *ta
     return LLVMBuildZExt(emitter->builder, value, memory_type(emitter, LX_BOOL, lanes), "");
 }
 
-/* A condition would be a branch that cannot be predicted. So where it fails, the store goes to the stack instead, as
- * does the load of the element that it updates. */
+/* A condition would be a branch that cannot be predicted. So where it fails, the store goes to the stack instead, and
+ * the element that it updates is read from a constant, so that no step waits for the last. */
 static void store_scalars(struct emitter *emitter, const struct store *stores, int count, LLVMValueRef condition) {
     LLVMValueRef addresses[count], values[count];
     LLVMValueRef spare = condition ? local(emitter, emitter->word) : NULL;
@@ -40,11 +40,14 @@ static void store_scalars(struct emitter *emitter, const struct store *stores, i
         addresses[i] = address_of(emitter, &stores[i], 0, 1);
         if (!condition)
             continue;
-        addresses[i] = choose(emitter, condition, addresses[i], spare);
+        LLVMValueRef address = addresses[i];
+        addresses[i] = choose(emitter, condition, address, spare);
         struct expr *old = store_target(stores[i]);
         if (!expr_contains(stores[i].value, old) || recall(emitter, old, 1).llvm)
             continue;
-        LLVMValueRef value = read_memory(emitter, memory_type(emitter, old->type, 1), addresses[i]);
+        address = choose(emitter, condition, address,
+                         constant_bytes(emitter, &(int64_t){0}, sizeof(int64_t), sizeof(int64_t)));
+        LLVMValueRef value = read_memory(emitter, memory_type(emitter, old->type, 1), address);
         remember(emitter, old, 1, (struct value){from_memory(emitter, value, old->type), emitter->scope});
     }
     for (int i = 0; i < count; i++)

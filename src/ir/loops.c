@@ -84,6 +84,11 @@ struct expr *expr_pack(struct expr *variable, struct expr *begin, struct expr *e
 }
 
 /* Builds the answer a bit at a time, highest first. There is no branch, so many searches can share a vector. */
+struct expr *expr_lowest_bit(struct expr *bits) {
+    struct expr *less = expr_apply(OP_SUBTRACT, LX_U64, bits, expr_constant(bits->pool, LX_U64, 1), NULL);
+    return expr_cast(expr_apply(OP_POPCOUNT, LX_U64, expr_and(less, expr_not(bits)), NULL, NULL), LX_I64);
+}
+
 struct expr *expr_partition_point(struct expr *count, struct expr *place, struct expr *holds) {
     struct pool *pool = count->pool;
     struct expr *as_float = expr_apply(OP_BITCAST, LX_I64, expr_cast(count, LX_F64), NULL, NULL);

@@ -239,6 +239,8 @@ struct expr *expr_carried(struct pool *pool, lx_type type);
 struct expr *expr_reduce(enum reduce_order order, struct expr *variable, struct expr *begin, struct expr *end,
                          struct expr *carried, struct expr *initial, struct expr *step);
 struct expr *expr_pack(struct expr *variable, struct expr *begin, struct expr *end, struct expr *bit);
+/* The place of the lowest bit that is set in a u64, as an i64. */
+struct expr *expr_lowest_bit(struct expr *bits);
 /* How many of its bits a pack computes at once. */
 int pack_lanes(const struct expr *pack);
 /* How many of the first `count` elements of a sequence satisfy `holds`, given that those come first. `holds` is over

@@ -9,12 +9,14 @@ enum {
     TABLE_SHARE = 16, /* a chunk moves this many times the bytes of its table */
     LONGEST_ROW = 4,  /* threads share longer rows by owning them */
     TABLE_GAP = 128,  /* bytes, so that no two tables share a cache line */
+    MARK_BITS = 32,
+    MARKS_BYTES = 16, /* what combining that many is worth, since it takes a word at a time */
     STREAMS = 4,      /* a chunk takes its parts in turn, so that sorted indices do not wait on one element */
 };
 
 struct tables {
     struct node *put;
-    enum op op; /* OP_NONE for a constant, whose tables mark where it goes */
+    enum op op; /* OP_NONE for a constant, whose tables have a bit for each place that it goes */
     int axis;
     struct expr *chunks, *steps;
     struct buffer *buffer;
@@ -42,6 +44,25 @@ static struct expr *row_length(const struct lowering *lowering, const struct tab
     return exprs_product(lowering->pool, exprs_slice(lowering->pool, put->frame, put->count - 2, put->frame.count));
 }
 
+static struct expr *neutral(struct pool *pool, const struct tables *tables) {
+    return tables->op == OP_NONE ? expr_constant(pool, LX_U32, 0)
+                                 : neutral_element(pool, tables->op, tables->put->type);
+}
+
+static struct expr *table_length(struct pool *pool, const struct tables *tables) {
+    struct expr *elements = exprs_product(pool, tables->put->frame);
+    return tables->op == OP_NONE ? expr_quotient(expr_offset(elements, MARK_BITS - 1), expr_int(pool, MARK_BITS))
+                                 : elements;
+}
+
+static struct expr *flat_place(struct pool *pool, const struct tables *tables, struct exprs point) {
+    return offset_of(pool, point, contiguous_strides(pool, tables->put->frame, 1));
+}
+
+static struct exprs pair(struct expr *first, struct expr *second) {
+    return exprs_join(first->pool, single(first), single(second));
+}
+
 /* An even number, which may be 0; or NULL where it is known to be. */
 static struct expr *count_chunks(struct lowering *lowering, const struct tables *tables, struct expr *row) {
     struct pool *pool = lowering->pool;
@@ -55,8 +76,8 @@ static struct expr *count_chunks(struct lowering *lowering, const struct tables 
     if (speculate(lowering->speculation, expr_less(points, expr_int(pool, 2 * CHUNK_POINTS))) ||
         speculate(lowering->speculation, expr_less(expr_int(pool, LONGEST_ROW), row)))
         return NULL;
-    int size = tables->op == OP_NONE ? 1 : types[put->type].size;
-    struct expr *table = expr_offset(expr_scale(exprs_product(pool, put->frame), size), TABLE_GAP);
+    int entry = tables->op == OP_NONE ? MARKS_BYTES : types[put->type].size;
+    struct expr *table = expr_offset(expr_scale(table_length(pool, tables), entry), TABLE_GAP);
     chunks = expr_min(chunks, expr_quotient(points, expr_int(pool, CHUNK_POINTS)));
     chunks = expr_min(chunks, expr_quotient(expr_scale(points, POINT_BYTES), expr_scale(table, TABLE_SHARE)));
     chunks = expr_scale(expr_quotient(expr_max(chunks, zero), expr_int(pool, 2)), 2);
@@ -64,21 +85,11 @@ static struct expr *count_chunks(struct lowering *lowering, const struct tables 
     return speculate(lowering->speculation, expr_equal(chunks, zero)) ? NULL : chunks;
 }
 
-static struct exprs table_place(struct pool *pool, const struct tables *tables, struct expr *chunk,
-                                struct exprs point) {
-    struct expr *place[] = {chunk, offset_of(pool, point, contiguous_strides(pool, tables->put->frame, 1))};
-    return exprs_slice(pool, (struct exprs){2, place}, 0, 2);
-}
-
-static struct expr *neutral(struct pool *pool, const struct tables *tables) {
-    return tables->op == OP_NONE ? expr_bool(pool, false) : neutral_element(pool, tables->op, tables->put->type);
-}
-
 static void clear_tables(struct lowering *lowering, struct tables *tables) {
     struct pool *pool = lowering->pool;
     struct expr *empty = neutral(pool, tables);
     struct expr *shape[] = {tables->chunks,
-                            expr_offset(exprs_product(pool, tables->put->frame), TABLE_GAP / types[empty->type].size)};
+                            expr_offset(table_length(pool, tables), TABLE_GAP / types[empty->type].size)};
     tables->buffer = allocate(lowering, empty->type, (struct exprs){2, shape}, "a table for each chunk of a scatter");
     struct draft draft = draft_create(lowering);
     draft_store(&draft, tables->buffer, draft_loops(&draft, tables->buffer->shape), empty);
@@ -108,12 +119,16 @@ static struct expr *fill_tables(struct lowering *lowering, const struct tables *
     struct expr *part = expr_add(expr_scale(chunk, STREAMS), stream);
     draft.part = at.items[tables->axis] = expr_add(expr_multiply(part, tables->steps), at.items[tables->axis]);
     struct exprs rest = row_loops(&draft, put);
-    struct exprs place = table_place(pool, tables, chunk, put_point(&draft, put, at, rest, &value));
+    struct expr *place = flat_place(pool, tables, put_point(&draft, put, at, rest, &value));
     struct expr *term = put->op == OP_SUBTRACT ? expr_apply(OP_NEGATE, put->type, value, NULL, NULL) : value;
-    draft_store(&draft, tables->buffer, place,
-                tables->op == OP_NONE
-                    ? expr_bool(pool, true)
-                    : expr_apply(tables->op, put->type, expr_load_at(pool, tables->buffer, place), term, NULL));
+    if (tables->op == OP_NONE) {
+        struct expr *bit = expr_and(expr_cast(place, LX_U32), expr_constant(pool, LX_U32, MARK_BITS - 1));
+        term = expr_apply(OP_SHIFT_LEFT, LX_U32, expr_constant(pool, LX_U32, 1), bit, NULL);
+        place = expr_apply(OP_SHIFT_RIGHT, LX_I64, place, expr_int(pool, __builtin_ctz(MARK_BITS)), NULL);
+    }
+    draft_store(&draft, tables->buffer, pair(chunk, place),
+                fold_step(tables->op == OP_NONE ? OP_OR : tables->op,
+                          expr_load_at(pool, tables->buffer, pair(chunk, place)), term));
     struct statement launch = draft_finish(&draft, "scatters each chunk into its table");
     settle_checks(&draft, &launch);
     struct statement *branch = emit(lowering, (struct statement){STATEMENT_IF, .value = launch.value});
@@ -136,23 +151,50 @@ static void check_other_rows(struct lowering *lowering, const struct tables *tab
     run_pending_checks(lowering);
 }
 
+static struct expr *total_at(struct draft *draft, const struct tables *tables, struct expr *place) {
+    struct pool *pool = place->pool;
+    struct expr *chunk = fresh_variable(tables->chunks), *empty = neutral(pool, tables),
+                *total = expr_carried(pool, empty->type);
+    struct expr *step = fold_step(tables->op == OP_NONE ? OP_OR : tables->op, total,
+                                  expr_load_at(pool, tables->buffer, pair(chunk, place)));
+    draft->nest.depth = tables->chunks;
+    return expr_reduce(ORDER_SEQUENTIAL, chunk, expr_int(pool, 0), tables->chunks, total, empty, step);
+}
+
+static void launch_if_any_chunk(struct draft *draft, const struct tables *tables, const char *purpose) {
+    draft->runs = expr_and(draft->runs, expr_less(expr_int(draft->lowering->pool, 0), tables->chunks));
+    draft_launch(draft, purpose);
+}
+
+/* Whether any table has each bit. */
+static struct buffer *spread_marks(struct lowering *lowering, const struct tables *tables) {
+    struct pool *pool = lowering->pool;
+    struct expr *words =
+        expr_select(expr_less(expr_int(pool, 0), tables->chunks), table_length(pool, tables), expr_int(pool, 0));
+    struct buffer *marks =
+        allocate(lowering, LX_BOOL, single(expr_scale(words, MARK_BITS)), "the places that a scatter reaches");
+    struct draft draft = draft_create(lowering);
+    struct exprs at = draft_loops(&draft, pair(words, expr_int(pool, MARK_BITS)));
+    struct expr *bit =
+        expr_apply(OP_SHIFT_LEFT, LX_U32, expr_constant(pool, LX_U32, 1), expr_cast(at.items[1], LX_U32), NULL);
+    struct expr *marked = expr_cast(expr_and(total_at(&draft, tables, at.items[0]), bit), LX_BOOL);
+    draft_store(&draft, marks, single(expr_add(expr_scale(at.items[0], MARK_BITS), at.items[1])), marked);
+    draft.nest.depth = expr_int(pool, 1); /* for each bit */
+    launch_if_any_chunk(&draft, tables, "combines the tables of a scatter");
+    return marks;
+}
+
 static void combine_tables(struct lowering *lowering, const struct tables *tables, struct buffer *target,
                            struct expr *value) {
     struct pool *pool = lowering->pool;
+    struct buffer *marks = tables->op == OP_NONE ? spread_marks(lowering, tables) : NULL;
     struct draft draft = draft_create(lowering);
     struct exprs point = draft_loops(&draft, tables->put->frame), coordinates = map_at(pool, tables->put->map, point);
-    struct expr *chunk = fresh_variable(tables->chunks), *zero = expr_int(pool, 0), *empty = neutral(pool, tables);
-    struct expr *total = expr_carried(pool, empty->type);
-    struct expr *entry = expr_load_at(pool, tables->buffer, table_place(pool, tables, chunk, point));
-    struct expr *step = expr_apply(tables->op == OP_NONE ? OP_OR : tables->op, empty->type, total, entry, NULL);
-    total = expr_reduce(ORDER_SEQUENTIAL, chunk, zero, tables->chunks, total, empty, step);
-    struct expr *old = expr_load_at(pool, target, coordinates);
+    struct expr *old = expr_load_at(pool, target, coordinates), *place = flat_place(pool, tables, point);
     draft_store(&draft, target, coordinates,
-                tables->op == OP_NONE ? expr_select(total, value, old)
-                                      : expr_apply(tables->op, old->type, old, total, NULL));
-    draft.nest.depth = tables->chunks;
-    draft.runs = expr_and(draft.runs, expr_less(zero, tables->chunks));
-    draft_launch(&draft, "combines the tables of a scatter");
+                marks ? expr_select(expr_load_at(pool, marks, single(place)), value, old)
+                      : fold_step(tables->op, old, total_at(&draft, tables, place)));
+    launch_if_any_chunk(&draft, tables, marks ? "assigns where a scatter reaches" : "combines the tables of a scatter");
 }
 
 struct expr *scatter_privately(struct lowering *lowering, struct node *put, const struct draft *plain, int *axis) {

@@ -10,9 +10,7 @@ struct expr *search_range(struct expr *variable, struct expr *begin, struct expr
     struct expr *word = fresh_variable(expr_offset(extent_of(variable), 2)), *none = value->operands[2];
     struct expr *start = expr_add(begin, expr_scale(word, WORD_BITS)), *found = expr_carried(pool, LX_I64);
     struct expr *bits = expr_pack(variable, start, expr_min(expr_offset(start, WORD_BITS), end), value->operands[0]);
-    struct expr *lower =
-        expr_and(expr_apply(OP_SUBTRACT, LX_U64, bits, expr_constant(pool, LX_U64, 1), NULL), expr_not(bits));
-    struct expr *first = expr_add(start, expr_cast(expr_apply(OP_POPCOUNT, LX_U64, lower, NULL, NULL), LX_I64));
+    struct expr *first = expr_add(start, expr_lowest_bit(bits));
     struct expr *step = expr_if(expr_equal(found, none), expr_select(expr_cast(bits, LX_BOOL), first, none), found);
     return expr_reduce(ORDER_SEQUENTIAL, word, expr_int(pool, 0), words, found, none, step);
 }

@@ -5,6 +5,7 @@ enum {
     MOST_CUTS = 24,
     WRITTEN_OUT_STEPS = 4,
     COMPRESSED_LANES = 8,
+    OWNED_AHEAD = 4,
     SPARSE_BITS = 8, /* a word with fewer is walked bit by bit */
 };
 
@@ -15,7 +16,8 @@ struct builder {
     const struct range *ranges;
     int lanes, cuts;
     int open_lanes; /* of the innermost loop */
-    bool shares;    /* the condition says which thread owns a point */
+    struct ownership ownership;
+    bool shares; /* the condition says which thread owns a point */
 };
 
 static void build_level(struct builder *builder, struct block *block, const struct nest *nest, int depth);
@@ -124,7 +126,12 @@ static void build_owned_steps(struct builder *builder, struct block *block, cons
     struct statement bits = {STATEMENT_BITS, zero, variable, word, zero, .end = begin};
     struct nest rest = *nest;
     rest.condition = NULL;
-
+    struct expr *coming =
+        expr_apply(OP_SHIFT_RIGHT, LX_U64, word, expr_cast(expr_subtract(variable, begin), LX_U64), NULL);
+    for (int i = 0; i < OWNED_AHEAD; i++)
+        coming = expr_and(coming, expr_apply(OP_SUBTRACT, LX_U64, coming, expr_constant(pool, LX_U64, 1), NULL));
+    struct expr *gap = expr_select(expr_cast(coming, LX_BOOL), expr_lowest_bit(coming), zero);
+    builder->ownership = (struct ownership){.variable = variable, .later = expr_add(variable, gap)};
     build_level(builder, &block_add(pool, block, bits)->body, &rest, depth + 1);
 }
 
@@ -151,9 +158,12 @@ static void build_segment_walk(struct builder *builder, struct block *block, con
 }
 
 static void add_stores(struct builder *builder, struct block *block, const struct nest *nest) {
+    struct ownership ownership = builder->ownership;
+    ownership.test = builder->shares && !ownership.later ? nest->condition : NULL;
     /* A few steps on may be out of range past a cut, or be for another thread. */
-    bool hints = !nest->exact && !builder->cuts && !builder->shares;
-    struct nest hinted = hints ? prefetch_ahead(builder->speculation, nest, builder->open_lanes) : *nest;
+    bool hints = !nest->exact && !builder->cuts &&
+                 (!builder->shares || ownership.later || (ownership.test && builder->open_lanes == 1));
+    struct nest hinted = hints ? prefetch_ahead(builder->speculation, nest, builder->open_lanes, ownership) : *nest;
     if (hints && builder->open_lanes == nest->stores.count && builder->lanes && !nest->stage &&
         outgrows_caches(builder->speculation, nest))
         hinted = prefetch_squares(builder->pool, &hinted);

@@ -7,24 +7,35 @@
 enum {
     CACHED_BYTES = 1 << 20, /* a smaller array is taken to be near already */
     LARGE_BYTES = 24 << 20, /* arrays that are larger together, to be in no cache */
+    SHARED_BYTES = 6 << 20, /* the same where threads share it, and a hint takes more work */
     NEAR_BYTES = 16 << 10,
     BYTES_AHEAD = 2048,
     STEPS_AHEAD = 32,
-    SHORT_LOOP = 64, /* hints go by the loop around it instead, or too many would fall past its end */
+    SHARED_STEPS_AHEAD = 96, /* most are another thread's */
+    SHORT_LOOP = 64,         /* hints go by the loop around it instead, or too many would fall past its end */
     MOST_HINTS = 8,
 };
 
 struct hinter {
     struct speculation *speculation;
+    const struct nest *nest;
     struct exprs variables; /* of the open loops and reductions, outermost first */
     struct expr *vectorized;
     struct exprs *hinted;
+    struct ownership ownership;
 };
 
 static bool find_indirection(struct expr *part, void *found) {
     *(bool *)found |= part->op == OP_IF || part->op == OP_REDUCE || part->op == OP_LOOK_UP ||
                       (part->op == OP_LOAD && part->operands[0]->uses & USES_LOAD);
     return true;
+}
+
+static int64_t fewest_bytes(const struct hinter *hinter, struct expr *access) {
+    if (!hinter->ownership.test)
+        return hinter->ownership.later ? SHARED_BYTES : CACHED_BYTES;
+    /* Nothing waits for an element that is only stored. */
+    return exprs_contain(nest_exprs(access->pool, hinter->nest), access) ? SHARED_BYTES : 3 * SHARED_BYTES;
 }
 
 /* An access without its checks, if it is worth a hint, and its indices can be loaded at any step. */
@@ -36,7 +47,7 @@ static struct expr *as_hint(const struct hinter *hinter, struct expr *access) {
                    hinter->hinted->count == MOST_HINTS;
     expr_visit(access->operands[0], find_indirection, &refused);
     if (refused || (!hinter->speculation->plan->force_threads &&
-                    stays_below(hinter->speculation, buffer_bytes(pool, buffer), CACHED_BYTES)))
+                    stays_below(hinter->speculation, buffer_bytes(pool, buffer), fewest_bytes(hinter, access))))
         return NULL;
     for (int i = 0; i < hinter->hinted->count; i++) {
         struct expr *other = hinter->hinted->items[i], *gap = expr_subtract(other->operands[0], access->operands[0]);
@@ -72,6 +83,7 @@ static bool stays_near(const struct hinter *hinter, struct expr *offset, struct 
 
 /* The same access some steps on, or NULL. */
 static struct expr *later_access(const struct hinter *hinter, struct expr *access) {
+    bool is_target = nest_writes(hinter->nest, access->value);
     struct expr *hint = as_hint(hinter, access), *chosen = NULL;
     if (!hint)
         return NULL;
@@ -92,8 +104,17 @@ static struct expr *later_access(const struct hinter *hinter, struct expr *acces
     }
     if (!chosen || per_step >= 64 * BYTES_AHEAD || stays_near(hinter, access->operands[0], chosen))
         return NULL;
-    int64_t steps = (BYTES_AHEAD + per_step - 1) / per_step;
-    struct expr *later = expr_offset(chosen, steps < STEPS_AHEAD ? steps : STEPS_AHEAD);
+    int64_t steps = (BYTES_AHEAD + per_step - 1) / per_step,
+            most = hinter->ownership.test ? SHARED_STEPS_AHEAD : STEPS_AHEAD;
+    struct expr *later = expr_offset(chosen, steps < most ? steps : most);
+    if (hinter->ownership.later && chosen != hinter->ownership.variable)
+        return NULL;
+    later = hinter->ownership.later ? hinter->ownership.later : later;
+    if (hinter->ownership.test && is_target) {
+        struct expr *offset =
+            expr_select(when_in_range(hinter->ownership.test), hint->operands[0], expr_int(hint->pool, 0));
+        hint = expr_rebuild(hint->pool, hint, &offset);
+    }
     return expr_replace(hint, chosen, expr_min(later, expr_offset(extent_of(chosen), -1)));
 }
 
@@ -125,10 +146,11 @@ static struct expr *add_hints(struct rewriter *rewriter, struct expr *expr) {
     return expr_rebuild(expr->pool, expr, operands.items);
 }
 
-struct nest prefetch_ahead(struct speculation *speculation, const struct nest *nest, int lanes) {
+struct nest prefetch_ahead(struct speculation *speculation, const struct nest *nest, int lanes,
+                           struct ownership ownership) {
     struct pool *pool = speculation->graph->pool;
     struct exprs hinted = {0};
-    struct hinter hinter = {speculation, .hinted = &hinted};
+    struct hinter hinter = {speculation, nest, .hinted = &hinted, .ownership = ownership};
     for (int i = 0; i < nest->loops.count; i++) {
         if (nest->loops.items[i].walk == WALK_RANGE)
             PUSH(pool->arena, hinter.variables, nest->loops.items[i].variable);

@@ -36,9 +36,14 @@ void block_short_reductions(struct speculation *speculation, struct nest *nest);
 void use_tables(struct speculation *speculation, struct nest *nest);
 
 /* prefetch.c */
+/* Where threads share the target of a scatter, each must hint only at its own part. Either it meets every step, and
+ * `test` says which it owns; or it meets only those, and `later` is one that `variable` will soon take. */
+struct ownership {
+    struct expr *test, *variable, *later;
+};
 /* The nest with hints, within its values, for what its gathers and scatters will touch a few steps on. */
-struct nest prefetch_ahead(struct speculation *speculation, const struct nest *nest, int lanes);
-
+struct nest prefetch_ahead(struct speculation *speculation, const struct nest *nest, int lanes,
+                           struct ownership ownership);
 /* Whether a transposition waits on memory, and the same nest with hints at the squares of the next rows. */
 bool outgrows_caches(struct speculation *speculation, const struct nest *nest);
 struct nest prefetch_squares(struct pool *pool, const struct nest *nest);
