@@ -19,7 +19,7 @@ static bool check_own(struct expr *part, void *closure) {
 /* What a size must be a multiple of, or 0 if it is not free but follows from others. */
 static int free_multiple(const struct node *parameter, int axis) {
     struct symbol place = {SYMBOL_SIZE, parameter->number, axis, 0};
-    expr_visit(parameter->shape.items[axis], check_own, &place);
+    expr_visit_all(parameter->shape.items[axis], check_own, &place);
     return place.divisor;
 }
 
@@ -149,7 +149,7 @@ static bool try_sizes(const struct repair *repair, int count, int64_t *const *si
 /* Two sizes are made equal only as a last resort, since a version would then assume that they are. */
 static bool mend(struct repair *repair) {
     static const int ratios[][2] = {{2, 1}, {1, 2}, {3, 1}, {1, 3}, {4, 1}, {1, 4}, {1, 1}};
-    expr_visit(repair->conditions.items[repair->failure], survey, repair);
+    expr_visit_all(repair->conditions.items[repair->failure], survey, repair);
     int64_t *rounded = NEW(repair->graph->arena, int64_t, repair->sizes.count);
     for (int i = 0; i < repair->sizes.count; i++)
         rounded[i] = (*repair->sizes.items[i] + repair->multiple - 1) / repair->multiple * repair->multiple;

@@ -34,6 +34,7 @@ static LLVMValueRef stored_value(struct emitter *emitter, const struct store *ta
 /* A condition would be a branch that cannot be predicted. So where it fails, the store goes to the stack instead, and
  * the element that it updates is read from a constant, so that no step waits for the last. */
 static void store_scalars(struct emitter *emitter, const struct store *stores, int count, LLVMValueRef condition) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.VLASize): a statement has stores */
     LLVMValueRef addresses[count], values[count];
     LLVMValueRef spare = condition ? local(emitter, emitter->word) : NULL;
     for (int i = 0; i < count; i++) {
@@ -136,6 +137,7 @@ void emit_stores(struct emitter *emitter, const struct statement *statement) {
         emitter->vector.rejoins |=
             stores[i].value->op == OP_LOAD && lane_step(emitter, stores[i].offset, stores[i].value->type) > 1;
     emitter->neighbours = sure_loads(emitter->pool, roots);
+    /* NOLINTNEXTLINE(clang-analyzer-core.VLASize): a statement has stores */
     LLVMValueRef mask = condition ? value_of(emitter, condition, lanes) : NULL, values[count];
     for (int i = 0; i < count; i++)
         values[i] = stored_value(emitter, &stores[i], lanes);

@@ -172,6 +172,7 @@ static struct value emit_ramp(struct emitter *emitter, struct expr *expr, int64_
     if (lanes == 1 || expr->op == OP_CARRIED)
         fail(LX_INTERNAL_ERROR, "a variable is used outside its loop");
     struct value first = emit_value(emitter, expr, 1);
+    /* NOLINTNEXTLINE(clang-analyzer-core.VLASize): a vector has lanes */
     LLVMValueRef steps[lanes];
     for (int lane = 0; lane < lanes; lane++)
         steps[lane] = integer_like(first.llvm, (int64_t)((uint64_t)slope * (uint64_t)lane));

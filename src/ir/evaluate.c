@@ -58,7 +58,7 @@ static int64_t landmark_value(struct evaluation *evaluation, const struct expr *
 static int64_t evaluate(struct evaluation *evaluation, const struct expr *expr) {
     if (expr->count == 0)
         return is_constant(expr) ? expr->value : symbol_value(expr->symbol, evaluation->arguments);
-    if (expr->landmark && evaluation->arguments && expr->pool->examples == evaluation->arguments)
+    if (expr->landmark && expr->pool->examples && expr->pool->examples == evaluation->arguments)
         return landmark_value(evaluation, expr);
     int slot = expr->id % REMEMBERED;
     if (evaluation->known[slot] != expr) {

@@ -199,10 +199,13 @@ struct expr *expr_rebuild(struct pool *pool, const struct expr *expr, struct exp
 /* Replaces `from` by `to` throughout. */
 struct expr *expr_replace(struct expr *expr, struct expr *from, struct expr *to);
 struct exprs exprs_replace(struct exprs list, struct expr *from, struct expr *to);
-/* Calls `visit` once on each distinct part, parents first. Where it returns false, the operands are left out. */
+/* Calls `visit` once on each distinct part, parents first. Where it returns false, or at a landmark, the operands are
+ * left out. */
 void expr_visit(struct expr *expr, bool (*visit)(struct expr *part, void *closure), void *closure);
 void exprs_visit(struct pool *pool, struct exprs list, bool (*visit)(struct expr *part, void *closure), void *closure);
-/* The same, but for the parts that are in `seen` from earlier calls. */
+/* The same, within landmarks too. */
+void expr_visit_all(struct expr *expr, bool (*visit)(struct expr *part, void *closure), void *closure);
+/* As expr_visit_all, but for the parts that are in `seen` from earlier calls. */
 void expr_visit_new(struct table *seen, struct expr *expr, bool (*visit)(struct expr *part, void *closure),
                     void *closure);
 bool expr_contains(struct expr *expr, struct expr *part);

@@ -85,22 +85,33 @@ struct expr *expr_replace(struct expr *expr, struct expr *from, struct expr *to)
     return may_contain(expr, from) ? exprs_replace((struct exprs){1, &expr}, from, to).items[0] : expr;
 }
 
-void expr_visit_new(struct table *seen, struct expr *expr, bool (*visit)(struct expr *, void *), void *closure) {
-    void **slot = table_at(seen, expr);
+struct walk {
+    struct table *seen;
+    bool (*visit)(struct expr *part, void *closure);
+    void *closure;
+    bool enters_landmarks;
+};
+
+static void walk_from(const struct walk *walk, struct expr *expr) {
+    void **slot = table_at(walk->seen, expr);
     if (*slot)
         return;
     *slot = expr;
-    if (visit(expr, closure))
+    if (walk->visit(expr, walk->closure) && (walk->enters_landmarks || !expr->landmark))
         for (int i = 0; i < expr->count; i++)
-            expr_visit_new(seen, expr->operands[i], visit, closure);
+            walk_from(walk, expr->operands[i]);
+}
+
+static void walk_afresh(struct pool *pool, struct exprs list, struct walk walk) {
+    struct arena mark = arena_mark(pool->scratch);
+    walk.seen = &(struct table){.arena = pool->scratch};
+    for (int i = 0; i < list.count; i++)
+        walk_from(&walk, list.items[i]);
+    arena_rewind(pool->scratch, mark);
 }
 
 void exprs_visit(struct pool *pool, struct exprs list, bool (*visit)(struct expr *part, void *closure), void *closure) {
-    struct arena mark = arena_mark(pool->scratch);
-    struct table seen = {.arena = pool->scratch};
-    for (int i = 0; i < list.count; i++)
-        expr_visit_new(&seen, list.items[i], visit, closure);
-    arena_rewind(pool->scratch, mark);
+    walk_afresh(pool, list, (struct walk){NULL, visit, closure, false});
 }
 
 void expr_visit(struct expr *expr, bool (*visit)(struct expr *part, void *closure), void *closure) {
@@ -108,6 +119,14 @@ void expr_visit(struct expr *expr, bool (*visit)(struct expr *part, void *closur
         visit(expr, closure);
     else
         exprs_visit(expr->pool, (struct exprs){1, &expr}, visit, closure);
+}
+
+void expr_visit_all(struct expr *expr, bool (*visit)(struct expr *part, void *closure), void *closure) {
+    walk_afresh(expr->pool, (struct exprs){1, &expr}, (struct walk){NULL, visit, closure, true});
+}
+
+void expr_visit_new(struct table *seen, struct expr *expr, bool (*visit)(struct expr *, void *), void *closure) {
+    walk_from(&(struct walk){seen, visit, closure, true}, expr);
 }
 
 static bool search(struct expr *expr, const struct expr *part, int stamp) {

@@ -143,7 +143,7 @@ static bool find_innermost_size(struct expr *part, void *closure) {
 /* Takes one size in an expression to be the example's. Inner axes, such as channels, change least between calls. */
 static void assume_exact_size(struct facts *facts, struct expr *expr) {
     struct expr *size = NULL;
-    expr_visit(expr, find_innermost_size, (void *)&size);
+    expr_visit_all(expr, find_innermost_size, (void *)&size);
     if (size)
         bind(facts, size, expr_int(facts->pool, expr_evaluate(size, facts->examples)));
 }

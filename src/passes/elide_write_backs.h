@@ -11,6 +11,6 @@ struct graph *elide_write_backs(const struct graph *graph);
 /* Does the same for `t = x[a].copy(); t[i] = v; x[a] = t`, which is how functional graphs spell `x[a][i] = v`. The
  * stores stay where they are, unless a check between them and the copy back could let the caller see them early.
  * Expects and leaves simplified views. */
-struct graph *elide_copy_backs(const struct graph *graph);
+struct graph *elide_copy_backs(const struct graph *given);
 
 #endif

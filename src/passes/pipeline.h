@@ -32,8 +32,8 @@ struct plan {
     struct text *trace; /* if not NULL, gets the IR after each pass */
 };
 
-/* The graph after the passes that hold for all arguments. It is built in the same pool. */
-struct graph *optimize(struct graph *graph, const struct plan *plan);
+/* The graph after the passes that hold for all arguments. It is built in the same pool, and `given` stays. */
+struct graph *optimize(struct graph *given, const struct plan *plan);
 
 /* Verifies the graph that a pass made, and adds it to the plan's trace. */
 void trace_graph(const struct plan *plan, const char *pass, const struct graph *graph);

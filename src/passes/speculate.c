@@ -23,7 +23,7 @@ static struct expr *shrink_size(struct rewriter *rewriter, struct expr *expr) {
 static bool holds_within_reach(const struct plan *plan, struct expr *condition) {
     struct probe probe = {plan, condition, expr_evaluate(condition, plan->examples)};
     if (plan->reach != REACH_NEAR)
-        expr_visit(condition, enlarge_size, &probe);
+        expr_visit_all(condition, enlarge_size, &probe);
     if (plan->reach != REACH_ANY || !probe.holds)
         return probe.holds;
     return expr_evaluate(expr_rewrite(&(struct rewriter){condition->pool, shrink_size, NULL, {0}}, condition),

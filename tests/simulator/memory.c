@@ -52,8 +52,8 @@ uint64_t memory_create(size_t bytes, bool pinned) {
 }
 
 bool memory_destroy(uint64_t address) {
-    size_t at = rank_of(address);
-    if (!at-- || allocations[at].address != address)
+    size_t before = rank_of(address), at = before - 1;
+    if (!before || allocations[at].address != address)
         return false;
     free(allocations[at].data);
     used -= allocations[at].bytes;

@@ -10,7 +10,9 @@
 static long countdown;
 
 static bool must_fail(void) {
-    if (countdown <= 0 || --countdown)
+    if (countdown <= 0)
+        return false;
+    if (--countdown)
         return false;
     errno = ENOMEM;
     return true;

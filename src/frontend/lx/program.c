@@ -122,8 +122,8 @@ static void build(const lx_module *module, const struct module_function *entry, 
     struct object **arguments = NEW(scratch, struct object *, definition->items.count);
     for (int i = 0; i < definition->items.count; i++) {
         arguments[i] = argument(&evaluator, definition->items.items[i], function->items.items[i], examples);
-        while (examples && examples++->flags & LX_RAGGED)
-            continue;
+        for (bool continues = examples; continues; examples++)
+            continues = examples->flags & LX_RAGGED;
     }
     evaluator.site = definition;
     const struct object *result = object_enter(&evaluator, function, arguments);

@@ -38,7 +38,7 @@ static bool find_array_symbol(struct expr *part, void *found) {
 
 bool is_varying(struct expr *expr) {
     bool found = false;
-    expr_visit(expr, find_array_symbol, &found);
+    expr_visit_all(expr, find_array_symbol, &found);
     return found;
 }
 

@@ -157,7 +157,8 @@ static bool add_soundness(struct expr *part, void *closure) {
 
 struct expr *is_sound(struct pool *pool, struct exprs list) {
     struct soundness soundness = {{pool, magnitude, NULL, {0}}, expr_bool(pool, true)};
-    exprs_visit(pool, list, add_soundness, &soundness);
+    for (int i = 0; i < list.count; i++)
+        expr_visit_all(list.items[i], add_soundness, &soundness);
     return soundness.holds;
 }
 

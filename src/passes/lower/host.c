@@ -8,7 +8,7 @@ static bool define_value(struct expr *part, void *closure) {
         if (node->kind == NODE_COUNT)
             count_mask(lowering, node->operands[0]);
     }
-    return part->uses & USES_DATA && part->op != OP_VARIABLE && !part->landmark;
+    return part->uses & USES_DATA && part->op != OP_VARIABLE;
 }
 
 void define_values(struct lowering *lowering, struct expr *expr) {

@@ -102,13 +102,14 @@ static bool find_shape(const struct speculation *speculation, struct batch *batc
         struct expr *extent = extent_of(loops[at].variable);
         if (at <= depth) {
             steps = steps < FEWEST_STEPS ? steps * estimate(speculation, extent) : steps;
-        } else if (!is_constant(extent) || extent->value > LONGEST_ROW || loops[at].walk != WALK_RANGE) {
-            return false;
-        } else if (at == depth + 1 && loops[at].ordered && extent->value <= MOST_STREAMS) {
-            batch->stream = loops[batch->rows++].variable;
-        } else if ((row *= extent->value) > LONGEST_ROW) {
-            return false;
+            continue;
         }
+        if (!is_constant(extent) || extent->value > LONGEST_ROW || loops[at].walk != WALK_RANGE)
+            return false;
+        if (at == depth + 1 && loops[at].ordered && extent->value <= MOST_STREAMS)
+            batch->stream = loops[batch->rows++].variable;
+        else if ((row *= extent->value) > LONGEST_ROW)
+            return false;
     }
     return extent_of(batch->variable)->high > LONGEST_ROW &&
            (speculation->plan->force_threads ||
