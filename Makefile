@@ -61,7 +61,7 @@ refresh: python
 	$(with_lazix) LAZIX_REFRESH=1 $(python) -m pytest -q tests/text
 	$(with_lazix) $(python) tests/vocabulary/table.py
 
-# lazix beside its peers, with a chart; then whole routines, and each function alone, beside NumPy.
+# lazix beside its peers, with a chart; then whole routines, and each function alone, beside NumPy; then scaling.
 bench: python
 	@$(MAKE) $(VENV)/bench.installed
 	$(with_lazix) $(python) bench/race.py --size large --json $(BUILD)/large.json $(BENCH_FLAGS)
@@ -69,6 +69,7 @@ bench: python
 	$(python) bench/chart.py $(BUILD)/large.json $(BUILD)/small.json -o $(BUILD)/bench.svg
 	$(with_lazix) $(python) bench/routines.py
 	$(with_lazix) $(python) bench/sweep.py
+	$(with_lazix) $(python) bench/scaling.py
 
 # Compiled libraries beside the JIT, the disk cache, and the compile time of long functions.
 bench-deploy: python

@@ -248,7 +248,7 @@ PROGRAMS = {
     "scatter rows": (put, lambda d: [d.values(90, d.columns), d.indices(90, 500), d.values(500, d.columns)]),
     "scatter pages": (put_paged, lambda d: [d.values(9, 2, 12, 64), d.indices(108, 300), d.values(300, 2, 64)]),
     "mark": (mark, lambda d: [d.values(9000), d.indices(9000, MANY) // 2 * 2]),
-    "mark rows": (mark, lambda d: [d.values(d.long, d.random.randint(1, 4)), d.indices(d.long, MANY) // 3 * 3]),
+    "mark rows": (mark, lambda d: [d.values(d.long, d.random.randint(1, 4)), d.indices(d.long, MANY) // 3]),
     "add to many": (
         lambda x, i, v: np.add.at(x, i, v),
         lambda d: [d.values(2**21, dtype=d.exact), d.indices(2**21, d.long), d.values(d.long, dtype=d.exact)],

@@ -16,7 +16,7 @@ enum {
 
 struct tables {
     struct node *put;
-    enum op op; /* OP_NONE for a constant, whose tables have a bit for each place that it goes */
+    enum op op; /* OP_NONE for a constant, whose tables have a bit for each row that it goes to */
     int axis;
     struct expr *chunks, *steps;
     struct buffer *buffer;
@@ -49,14 +49,21 @@ static struct expr *neutral(struct pool *pool, const struct tables *tables) {
                                  : neutral_element(pool, tables->op, tables->put->type);
 }
 
+/* The axes of the target that a table has. */
+static struct exprs table_shape(struct pool *pool, const struct tables *tables) {
+    const struct node *put = tables->put;
+    return exprs_slice(pool, put->frame, 0, tables->op == OP_NONE ? put->count - 2 : put->frame.count);
+}
+
 static struct expr *table_length(struct pool *pool, const struct tables *tables) {
-    struct expr *elements = exprs_product(pool, tables->put->frame);
+    struct expr *elements = exprs_product(pool, table_shape(pool, tables));
     return tables->op == OP_NONE ? expr_quotient(expr_offset(elements, MARK_BITS - 1), expr_int(pool, MARK_BITS))
                                  : elements;
 }
 
 static struct expr *flat_place(struct pool *pool, const struct tables *tables, struct exprs point) {
-    return offset_of(pool, point, contiguous_strides(pool, tables->put->frame, 1));
+    struct exprs shape = table_shape(pool, tables);
+    return offset_of(pool, exprs_slice(pool, point, 0, shape.count), contiguous_strides(pool, shape, 1));
 }
 
 static struct exprs pair(struct expr *first, struct expr *second) {
@@ -96,8 +103,13 @@ static void clear_tables(struct lowering *lowering, struct tables *tables) {
     draft_launch(&draft, "clears the tables of a scatter");
 }
 
-static struct exprs row_loops(struct draft *draft, const struct node *put) {
-    return draft_loops(draft, exprs_slice(draft->lowering->pool, put->frame, put->count - 2, put->frame.count));
+/* A row that is marked as a whole has only its first element visited. */
+static struct exprs row_loops(struct draft *draft, const struct tables *tables) {
+    const struct node *put = tables->put;
+    struct exprs row = exprs_slice(draft->lowering->pool, put->frame, put->count - 2, put->frame.count);
+    for (int axis = 0; tables->op == OP_NONE && axis < row.count; axis++)
+        row.items[axis] = expr_min(row.items[axis], expr_int(draft->lowering->pool, 1));
+    return draft_loops(draft, row);
 }
 
 /* Returns the value that is scattered. */
@@ -118,7 +130,7 @@ static struct expr *fill_tables(struct lowering *lowering, const struct tables *
         draft.nest.loops.items[i].ordered = true;
     struct expr *part = expr_add(expr_scale(chunk, STREAMS), stream);
     draft.part = at.items[tables->axis] = expr_add(expr_multiply(part, tables->steps), at.items[tables->axis]);
-    struct exprs rest = row_loops(&draft, put);
+    struct exprs rest = row_loops(&draft, tables);
     struct expr *place = flat_place(pool, tables, put_point(&draft, put, at, rest, &value));
     struct expr *term = put->op == OP_SUBTRACT ? expr_apply(OP_NEGATE, put->type, value, NULL, NULL) : value;
     if (tables->op == OP_NONE) {
@@ -145,7 +157,7 @@ static void check_other_rows(struct lowering *lowering, const struct tables *tab
     draft.part = at.items[tables->axis];
     draft.whole = put_index_shape(lowering->pool, put).items[tables->axis];
     struct expr *value;
-    put_point(&draft, put, at, row_loops(&draft, put), &value);
+    put_point(&draft, put, at, row_loops(&draft, tables), &value);
     if (draft.fused.count)
         draft_launch(&draft, "checks the indices that no chunk has");
     run_pending_checks(lowering);
