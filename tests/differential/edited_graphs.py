@@ -42,7 +42,7 @@ def ragged(x, i):
 FUNCTIONS = [assigns, joins, selects, repeats, ragged]
 NUMBERS = ["0", "1", "2", "3", "7", "-1", "-9", "1000", "100000", str(2**61)]
 SIZES = ["x.shape[0]", "x.shape[1]", "i.shape[0]", "(x.shape[0] * 900)", "(i.shape[0] - 4)", "i0", "i1"]
-WORDS = ["exact", "optional", "unique", "drop", "positions"]
+FLAGS = [("gather", "exact"), ("gather", "optional"), ("put", "exact"), ("put", "unique"), ("put", "drop")]
 
 
 def arguments(step=1, at_end=True):
@@ -58,20 +58,19 @@ def edited(text, chance):
     pattern, choices = chance.choice(
         [
             (r"(?<![%\w\[@])\d+", NUMBERS),
-            (r"[xi]\.shape\[\d\]|\bi\d", SIZES + NUMBERS),
+            (r"[xi]\.shape\[\d\]|\bi\d\b", SIZES + NUMBERS),
             (r"(?<=.)%\d+", [f"%{number}" for number in range(at)]),
             (r" [-+] |//| % ", [" + ", " - ", " * ", " // ", " % "]),
             (r"\b(min|max|value|counted)\(", ["min(", "max(", "value(", "counted("]),
-            (r" : ", [f", {word} : " for word in WORDS]),
+            (r" : ", [f", {word} : " for kind, word in FLAGS if kind in code] or [" : "]),
             (r"^.* = check.*", ["#"]),
         ]
     )
     found = list(re.finditer(pattern, code))
-    if not found:
-        return edited(text, chance)
-    start, end = chance.choice(found).span()
-    lines[at] = code[:start] + chance.choice(choices) + code[end:] + quote + message
-    return "\n".join(lines)
+    if found:
+        start, end = chance.choice(found).span()
+        lines[at] = code[:start] + chance.choice(choices) + code[end:] + quote + message
+    return edited(text, chance) if lines == text.splitlines() else "\n".join(lines)
 
 
 def main():
@@ -88,7 +87,7 @@ def main():
     for seed in range(options.seed, options.seed + options.graphs):
         chance = random.Random(seed)
         text = chance.choice(dumps)
-        for _ in range(chance.choice([1, 1, 2, 3])):
+        for _ in range(chance.choice([1, 1, 1, 2])):
             text = edited(text, chance)
         path.write_text(f"# seed {seed}\n{text}")
         try:
