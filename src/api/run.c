@@ -60,7 +60,7 @@ static void add_version(void *closure) {
     bool cached = cached_object(function->graph, &plan, target, &object);
 
     struct version *version = NEW(&function->arena, struct version, 1);
-    version->code = load_code(object.chars, object.length, function->graph, &version->entry);
+    version->code = load_code(&object, function->graph, &version->entry);
     if (!cached)
         note_compiler_warm();
     _Atomic(struct version *) *end = &function->versions[addition->mode][addition->kind];

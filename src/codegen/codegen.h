@@ -25,7 +25,7 @@ enum code_form { CODE_LLVM, CODE_ASSEMBLY, CODE_OBJECT, CODE_PTX /* the kernels 
 void generate_code(const struct program *program, struct target target, enum code_form form, struct text *code);
 
 /* Loads an object for the host. It uses the large constants of the graph, which must outlive it. Thread-safe. */
-struct loaded_code *load_code(const char *object, size_t length, const struct graph *graph, entry_function **entry);
+struct loaded_code *load_code(const struct text *object, const struct graph *graph, entry_function **entry);
 void unload_code(struct loaded_code *code);
 
 #endif

@@ -5,11 +5,27 @@
 #include <gnu/lib-names.h>
 #include <llvm-c/LLJIT.h>
 
-static LLVMErrorRef define_constants(LLVMOrcLLJITRef jit, const struct graph *graph) {
-    for (int i = 0; i < graph->blobs.count; i++) {
-        const struct blob *blob = graph->blobs.items[i];
-        if (!is_linked(blob))
-            continue;
+struct blobs {
+    int count;
+    const struct blob **items;
+};
+
+/* Each once: constants of different shapes may have the same bytes. */
+static struct blobs linked_blobs(const struct graph *graph, struct arena *arena) {
+    struct blobs blobs = {0};
+    struct table seen = {.arena = arena};
+    for (int i = 0; i < graph->nodes.count; i++) {
+        struct blob *blob = graph->nodes.items[i]->blob;
+        void **slot = is_linked(blob) ? table_slot(&seen, &blob->name, sizeof blob->name) : NULL;
+        if (slot && !*slot)
+            PUSH(arena, blobs, *slot = blob);
+    }
+    return blobs;
+}
+
+static LLVMErrorRef define_constants(LLVMOrcLLJITRef jit, struct blobs blobs) {
+    for (int i = 0; i < blobs.count; i++) {
+        const struct blob *blob = blobs.items[i];
         LLVMOrcCSymbolMapPair symbol = {LLVMOrcLLJITMangleAndIntern(jit, blob->name.chars),
                                         {(uintptr_t)blob->bytes, {LLVMJITSymbolGenericFlagsExported, 0}}};
         LLVMOrcMaterializationUnitRef unit = LLVMOrcAbsoluteSymbols(&symbol, 1);
@@ -34,8 +50,9 @@ static LLVMErrorRef link_object(LLVMOrcLLJITRef jit, const char *object, size_t 
     return error ? error : LLVMOrcLLJITLookup(jit, entry, ENTRY_SYMBOL);
 }
 
-struct loaded_code *load_code(const char *object, size_t length, const struct graph *graph, entry_function **entry) {
-    require_room(2 * length);
+struct loaded_code *load_code(const struct text *object, const struct graph *graph, entry_function **entry) {
+    struct blobs blobs = linked_blobs(graph, object->arena);
+    require_room(2 * object->length);
     /* Linking needs none of the processor's features, and finding them would be a third of its time. */
     LLVMTargetMachineRef plain = create_target_machine((struct target){0}, "", "");
     LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
@@ -44,8 +61,8 @@ struct loaded_code *load_code(const char *object, size_t length, const struct gr
     LLVMOrcLLJITRef jit;
     LLVMOrcExecutorAddress address = 0;
     check_llvm(LLVMOrcCreateLLJIT(&jit, builder));
-    LLVMErrorRef error = define_constants(jit, graph);
-    error = error ? error : link_object(jit, object, length, &address);
+    LLVMErrorRef error = define_constants(jit, blobs);
+    error = error ? error : link_object(jit, object->chars, object->length, &address);
     if (error)
         unload_code((struct loaded_code *)jit);
     check_llvm(error);

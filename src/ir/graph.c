@@ -79,9 +79,7 @@ static struct blob *blob_for(struct graph *graph, const struct node *constant) {
         return *held;
     if (constant->blob)
         blob_hold(graph->arena, constant->blob);
-    PUSH(graph->own, graph->blobs,
-         constant->blob ? constant->blob : blob_create(graph->arena, name, constant->data, size));
-    return *held = graph->blobs.items[graph->blobs.count - 1];
+    return *held = constant->blob ? constant->blob : blob_create(graph->arena, name, constant->data, size);
 }
 
 static struct exprs copy_exprs(struct graph *graph, struct exprs list) {

@@ -96,7 +96,6 @@ struct graph {
     LIST(struct node *) parameters;
     LIST(struct node *) results;
     LIST(struct size_name) size_names; /* from annotations */
-    LIST(struct blob *) blobs;         /* those that graph_add and graph_append have met */
     struct table interned;
     const char *file; /* given to new nodes; must live as long as the graph */
     int line;
