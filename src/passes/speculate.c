@@ -84,7 +84,7 @@ struct expr *ring_start(struct speculation *speculation, struct expr *index, str
     if (index->op != OP_REMAINDER || is_constant(variable))
         return NULL;
     struct expr *start = expr_subtract(index->operands[0], variable), *size = index->operands[1];
-    bool is_ring = !(start->uses & (USES_VARIABLE | USES_LOAD)) &&
+    bool is_ring = !((start->uses | size->uses) & (USES_VARIABLE | USES_LOAD)) &&
                    speculate(speculation, expr_less_equal(extent_of(variable), size));
     return is_ring ? start : NULL;
 }

@@ -99,6 +99,10 @@ def ring(x, start, v):
     return x[..., (np.arange(len(x[0])) - 5) % len(x[0])]
 
 
+def add_round_uneven_ring(x, sizes, v):
+    x[(np.arange(90) + 250) % (sizes.astype(np.int64) + 100)] += v
+
+
 def nans(d, *shape):
     x = d.values(*shape) - 25 if d.type != "uint8" else d.values(*shape)
     if x.dtype.kind == "f":
@@ -311,6 +315,7 @@ PROGRAMS = {
     "partitions": (partitions, lambda d: [nans(d, d.tiny, d.long)]),
     "bits": (lambda m: np.packbits(m, 1), lambda d: [d.mask(3, d.long)]),
     "ring": (ring, lambda d: [d.values(3, 300), d.values(d.long), d.values(3, d.random.choice([d.columns, 300, 700]))]),
+    "uneven ring": (add_round_uneven_ring, lambda d: [d.values(400), d.bytes(90) % 9, d.values(90)]),
     "scatter to positions": (
         lambda x, m: put(x, m.nonzero(), x.ravel()[: m.sum()] * 1),
         lambda d: [d.values(d.rows, d.columns), d.mask(d.rows, d.columns)],

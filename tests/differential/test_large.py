@@ -26,3 +26,15 @@ def add(x, i, j, k, weights):
 def test_float_sums_do_not_depend_on_strides():
     x = np.random.default_rng(0).standard_normal((40, 4100), np.float32)
     np.testing.assert_array_equal(*(lazix.jit(lambda x: x.sum(1))(y) for y in (x, np.asfortranarray(x))))
+
+
+def test_a_scatter_rounds_alike_whether_or_not_an_axis_is_known_to_be_one():
+    def total(i, v):
+        x = np.zeros(9)
+        np.add.at(x, i, v)
+        return x
+
+    generator, seasoned = np.random.default_rng(0), lazix.jit(total)
+    i, v = generator.integers(0, 9, (9, COUNT)), generator.standard_normal((9, COUNT))
+    for part in np.s_[:2], np.s_[:3, ::2], np.s_[:, :30_000], np.s_[:5, ::-3], np.s_[:1]:
+        np.testing.assert_array_equal(seasoned(i[part], v[part]), lazix.jit(total)(i[part], v[part]))

@@ -83,6 +83,10 @@ static struct expr *count_chunks(struct lowering *lowering, const struct tables 
     if (speculate(lowering->speculation, expr_less(points, expr_int(pool, 2 * CHUNK_POINTS))) ||
         speculate(lowering->speculation, expr_less(expr_int(pool, LONGEST_ROW), row)))
         return NULL;
+    /* Versions that know an axis to be 1 divide the work otherwise than those that do not, and would round otherwise.
+     */
+    for (int axis = 0; rounds(tables->op, put->type) && indices.count > 1 && axis < indices.count; axis++)
+        chunks = expr_select(expr_less(expr_int(pool, 1), indices.items[axis]), chunks, zero);
     int entry = tables->op == OP_NONE ? MARKS_BYTES : types[put->type].size;
     struct expr *table = expr_offset(expr_scale(table_length(pool, tables), entry), TABLE_GAP);
     chunks = expr_min(chunks, expr_quotient(points, expr_int(pool, CHUNK_POINTS)));
