@@ -173,6 +173,7 @@ np.isin(x, v), np.isin(xn, vn, invert=True), np.isin(x, [1, 0]), np.isin(s, x), 
 np.union1d(x, v), np.intersect1d(x, v), np.intersect1d(u, v, return_indices=True), np.setdiff1d(x, v), np.setxor1d(u, v)
 np.bincount(np.append(counts, 1), np.append(v, s), 5), np.bincount([2, 0, 2], weights=[s, z, s])
 np.histogram(x, 4), np.histogram(x, k, (-1, 1)), np.histogram(xn, [-1, 0, 0.5, 1]), np.histogram(v, 3, density=True, weights=counts + 1.0) # close
+np.histogram2d(np.pad(v, 1), np.pad(w, 1), k), np.histogram2d(v, w, (3, [-1, 0, 1]), [(-1, 1), None], True, counts + 1.0), np.histogram2d(v, counts, [0, 1, 1, 3]) # close
 x + y, x * 2, 1 - x, x / y, x // k, x % 3, x**2, -x, +x, abs(x), s + s, z * z, x + f # close
 x == y, x != 1, x < u, x <= 0.5, x > n, x >= k, x == big, huge > x, x < -1, x != 300
 x & y, x | 1, x ^ k, ~x, x << 1, x >> k
@@ -214,6 +215,8 @@ np.arange(k), np.arange(len(x)), np.arange(n, k), np.arange(9, n, n), np.arange(
 np.arange(counts.sum()), np.arange(p[0], p[1] + 5), np.arange(k, dtype=np.float32), np.arange(0, len(x), 2, dtype=np.int32)
 np.arange(f), np.arange(0, 1, 0.1), np.arange(1, n, -f), np.arange(0.5, 7, 0.3, np.float32), np.arange(s, 3), np.arange(0.5, 7, 1.5, int)
 np.arange(0, 5, zero)
+np.nanquantile(xn, 0.3), np.nanpercentile(xn, 70, 1), np.nanquantile(xn, f, 0, method="higher", keepdims=True) # close
+np.nanpercentile(np.pad(xn, 1), [[10, 50]], 1), np.nanquantile(np.pad(counts, 1), [0.2, 1]) # close
 np.tri(n, 2), np.triu_indices(len(x) - 1), np.quantile(counts, [0, 1]), x.max(where=True), x.max(1, out=counts)
 np.power(counts, counts - 1, out=counts, where=counts > 0)
 np.zeros(k, device=v.device), np.ones_like(v, device="cpu"), [0] * np.prod([k, 2])

@@ -162,7 +162,8 @@ static lx_value *bincount(const struct call *call) {
     return counts;
 }
 
-static lx_value *even_edges(lx_value *values, lx_value *bins, lx_value *range) {
+/* The edges are of the type of their ends, and if `like_values` of that of the values too. */
+static lx_value *even_edges(lx_value *values, lx_value *bins, lx_value *range, bool like_values) {
     lx_graph *builder = values->builder;
     struct expr *count = as_size(bins), *any = is_positive(size_along(values, 0));
     require_that(builder, is_positive(count), LX_VALUE_ERROR, "`bins` must be positive, when an integer");
@@ -177,7 +178,7 @@ static lx_value *even_edges(lx_value *values, lx_value *bins, lx_value *range) {
                      "the range of the bins is not finite");
     }
     require_none(WORD("np.less", ends[1], ends[0]), LX_VALUE_ERROR, "max must be larger than min in range parameter.");
-    lx_type type = common_type(VALUES(ends[0], ends[1], values));
+    lx_type type = common_type(VALUES(ends[0], ends[1], like_values ? values : ends[1]));
     lx_value *margin =
         WORD("operator.mul", WORD("bool", WORD("operator.eq", ends[0], ends[1])), make_float(builder, 0.5));
     return WORD("np.linspace dtype", WORD("operator.sub", ends[0], margin), WORD("operator.add", ends[1], margin),
@@ -200,19 +201,15 @@ static lx_value *even_bin(lx_value *values, lx_value *edges, struct expr *count)
     return apply_binary(OP_MIN, apply_binary(OP_SUBTRACT, apply_binary(OP_ADD, bin, above), below), last);
 }
 
-static lx_value *histogram(const struct call *call) {
+static struct expr *bin_count(const lx_value *edges) {
+    return at_least_zero(expr_offset(size_along(edges, 0), -1));
+}
+
+/* For each value, its bin among some edges, or else -1 or the number of bins. The last bin includes its upper edge. */
+static lx_value *bin_among(const struct call *call, lx_value *values, lx_value *edges, bool even) {
     lx_graph *builder = call->builder;
-    lx_value *values = as_array(call->at[0]), *weights = call->at[4] ? as_array(call->at[4]) : NULL;
-    if (weights)
-        require_that(builder, shapes_match(builder, values->shape, weights->shape), LX_VALUE_ERROR,
-                     "weights should have the same shape as a.");
-    if (is_complex(values->type))
-        fail(LX_UNSUPPORTED, "a histogram of complex numbers is not supported; pass .real");
-    values = flattened(values->type == LX_BOOL ? as_type(values, LX_U8) : values);
-    bool even = !is_sequence(call->at[1]) && !rank_of(call->at[1]);
-    lx_value *edges = even ? even_edges(values, call->at[1], call->at[2]) : copy_of(call->at[1]);
     require_dimensions(call, edges, 1, 1);
-    struct expr *count = at_least_zero(expr_offset(size_along(edges, 0), -1));
+    struct expr *count = bin_count(edges);
     require_that(builder, is_positive(size_along(edges, 0)), LX_VALUE_ERROR, "`bins` must not be empty");
     lx_value *lower = slice_axis(edges, 0, fixed(builder, 0), count),
              *upper = slice_axis(edges, 0, fixed(builder, 1), count);
@@ -222,17 +219,72 @@ static lx_value *histogram(const struct call *call) {
         even ? even_bin(values, edges, count)
              : apply_int(OP_SUBTRACT, WORD("np.searchsorted", lower, values, make_string(builder, "right")), 1);
     lx_value *inside = apply_binary(OP_LESS_EQUAL, values, pick_axis(edges, 0, count));
-    lx_value *counts = zeros(builder, lower->shape,
+    return apply_where(inside, bin, make_number(builder, count));
+}
+
+static lx_value *as_sample(lx_value *values, lx_value *weights) {
+    if (weights)
+        require_that(values->builder, shapes_match(values->builder, values->shape, weights->shape), LX_VALUE_ERROR,
+                     "weights should have the same shape as a.");
+    if (is_complex(values->type))
+        fail(LX_UNSUPPORTED, "a histogram of complex numbers is not supported; pass .real");
+    return flattened(values->type == LX_BOOL ? as_type(values, LX_U8) : values);
+}
+
+static bool is_count(lx_value *bins) {
+    return !is_sequence(bins) && !rank_of(bins);
+}
+
+static lx_value *histogram(const struct call *call) {
+    lx_graph *builder = call->builder;
+    lx_value *weights = call->at[4] ? as_array(call->at[4]) : NULL, *values = as_sample(as_array(call->at[0]), weights);
+    bool even = is_count(call->at[1]);
+    lx_value *edges = even ? even_edges(values, call->at[1], call->at[2], true) : copy_of(call->at[1]);
+    lx_value *bins = bin_among(call, values, edges, even);
+    lx_value *counts = zeros(builder, SHAPE(builder, bin_count(edges)),
                              !weights                  ? LX_I64
                              : is_float(weights->type) ? LX_F64
                                                        : weights->type);
-    scatter_rows(counts, apply_where(inside, bin, make_number(builder, count)),
-                 weights ? flattened(weights) : make_int(builder, 1), OP_ADD, PUT_DROP);
+    scatter_rows(counts, bins, weights ? flattened(weights) : make_int(builder, 1), OP_ADD, PUT_DROP);
     counts = weights ? as_type(counts, weights->type) : counts;
     if (concrete_truth(call->at[3]))
         counts = WORD("np.divide", WORD("np.divide", counts, as_type(WORD("np.diff", edges), LX_F64)),
                       WORD("np.sum", counts));
     return TUPLE(builder, counts, edges);
+}
+
+static lx_value *histogram2d(const struct call *call) {
+    lx_graph *builder = call->builder;
+    lx_value *bins = call->at[2], *range = call->at[3] ? as_sequence(call->at[3]) : NULL, *edges[2], *places[2];
+    lx_value *weights = call->at[5] ? as_array(call->at[5]) : NULL, *x = as_array(call->at[0]),
+             *y = as_array(call->at[1]);
+    require_dimensions(call, x, 1, 1);
+    require_that(builder, shapes_match(builder, x->shape, y->shape), LX_VALUE_ERROR,
+                 "x and y must have the same length.");
+    if (range && range->count != 2)
+        fail(LX_VALUE_ERROR, "range argument must have one entry per dimension");
+    bool is_pair = !is_count(bins) && concrete_truth(WORD("operator.eq", WORD("len", bins), make_int(builder, 2)));
+    for (int axis = 0; axis < 2; axis++) {
+        lx_value *values = as_sample(as_type(axis ? y : x, promote_types(x->type, y->type)), weights);
+        lx_value *own = is_pair ? as_sequence(bins)->items[axis] : bins;
+        edges[axis] =
+            is_count(own)
+                ? even_edges(values, own, range && !is_none(range->items[axis]) ? range->items[axis] : NULL, false)
+                : copy_of(own);
+        places[axis] = bin_among(call, values, edges[axis], false);
+    }
+    if (weights)
+        require_cast(builder, weights->type, LX_F64, CASTING_SAFE);
+    lx_value *counts =
+        zeros(builder, SHAPE(builder, bin_count(edges[0]), bin_count(edges[1])), weights ? LX_F64 : LX_I64);
+    set_item(counts, TUPLE(builder, places[0], places[1]), weights ? as_type(weights, LX_F64) : make_int(builder, 1),
+             OP_ADD, PUT_DROP);
+    counts = copy_of(as_type(counts, LX_F64));
+    if (concrete_truth(call->at[4])) {
+        lx_value *per_width = WORD("np.divide", counts, insert_axes(WORD("np.diff", edges[0]), axis_bit(1)));
+        counts = WORD("np.divide", WORD("np.divide", per_width, WORD("np.diff", edges[1])), WORD("np.sum", counts));
+    }
+    return TUPLE(builder, counts, edges[0], edges[1]);
 }
 
 static const struct word words[] = {
@@ -246,5 +298,6 @@ static const struct word words[] = {
     ROW("np.setxor1d", "ar1, ar2, assume_unique=False", set_exclusion),
     ROW("np.bincount", "x, weights=None, minlength=0", bincount),
     ROW("np.histogram", "a, bins=10, range=None, density=None, weights=None", histogram),
+    ROW("np.histogram2d", "x, y, bins=10, range=None, density=None, weights=None", histogram2d),
 };
 SECTION(sets);

@@ -170,26 +170,47 @@ static lx_value *median(const struct call *call) {
                             named(call, "keepdims"));
 }
 
-/* The NaNs sort last. Where there is nothing else, both middles are one of them. */
+/* As ranked, with a NaN after each row, so that one with no numbers starts with that. `*count` is of the numbers. */
+static lx_value *ranked_numbers(lx_value *rows, lx_value **count) {
+    lx_graph *builder = rows->builder;
+    lx_value *sorted = ranked(rows, NO_AXES);
+    *count = as_array(WORD("np.count_nonzero", apply_unary(OP_NOT, nan_mask(sorted)), make_int(builder, 0)));
+    lx_value *end = filled(builder, (*count)->shape, sorted->type, make_float(builder, NAN));
+    return join_arrays(VALUES(sorted, insert_axes(end, axis_bit(0))), 0);
+}
+
+/* From ranked rows, the elements at places of their own: `places` ends in an axis for each that counts the rows. */
+static lx_value *pick_from_each(lx_value *sorted, lx_value *places) {
+    int axis = rank_of(places) - rank_of(sorted) + 1;
+    lx_value *picked = WORD("np.take_along_axis", insert_axes(sorted, axis_range(0, axis)),
+                            insert_axes(places, axis_bit(axis)), make_int(sorted->builder, axis));
+    return pick_axis(picked, axis, fixed(sorted->builder, 0));
+}
+
 static lx_value *median_of_numbers(const struct call *call) {
-    lx_graph *builder = call->builder;
     if (!is_inexact(as_array(call->at[0])->type))
         return median(call);
     uint64_t axes;
-    lx_value *sorted = ranked(as_rows(call, &axes), NO_AXES), *first = make_int(builder, 0),
-             *not_a_number = make_float(builder, __builtin_nan(""));
-    lx_value *count = insert_axes(WORD("np.count_nonzero", apply_unary(OP_NOT, nan_mask(sorted)), first), axis_bit(0));
+    lx_value *count, *sorted = ranked_numbers(as_rows(call, &axes), &count);
+    count = insert_axes(count, axis_bit(0));
     lx_value *middles = apply_int(OP_FLOOR_DIVIDE, join_arrays(VALUES(apply_int(OP_SUBTRACT, count, 1), count), 0), 2);
-    lx_value *end = filled(builder, count->shape, sorted->type, not_a_number);
-    middles = WORD("np.take_along_axis", join_arrays(VALUES(sorted, end), 0), middles, first);
-    return reduction_result(WORD("np.mean", middles, first), axes, named(call, "keepdims"));
+    return reduction_result(WORD("np.mean", pick_from_each(sorted, middles), make_int(call->builder, 0)), axes,
+                            named(call, "keepdims"));
 }
 
-static lx_value *interpolated(lx_value *sorted, lx_value *place, lx_type weight_type) {
+/* Ranked rows, and the last place that counts: a number for all of them, or an array with one for each. */
+struct ranking {
+    lx_value *sorted, *last;
+};
+
+static lx_value *element_at(struct ranking ranking, lx_value *place) {
+    place = apply_binary(OP_MIN, as_type(place, LX_I64), ranking.last);
+    return rank_of(ranking.last) ? pick_from_each(ranking.sorted, place) : gather_axis(ranking.sorted, 0, place);
+}
+
+static lx_value *interpolated(struct ranking ranking, lx_value *place, lx_type weight_type) {
     lx_value *low = apply_unary(OP_FLOOR, place), *weight = as_type(apply_binary(OP_SUBTRACT, place, low), weight_type);
-    low = apply_size(OP_MIN, as_type(low, LX_I64), expr_offset(size_along(sorted, 0), -1));
-    lx_value *high = apply_size(OP_MIN, apply_int(OP_ADD, low, 1), expr_offset(size_along(sorted, 0), -1));
-    lx_value *a = gather_axis(sorted, 0, low), *b = gather_axis(sorted, 0, high),
+    lx_value *a = element_at(ranking, low), *b = element_at(ranking, apply_int(OP_ADD, low, 1)),
              *gap = apply_ufunc(UFUNC_subtract, b, a);
     weight = insert_axes(weight, axis_range(rank_of(weight), rank_of(a)));
     lx_value *rest = apply_binary(OP_SUBTRACT, make_int(a->builder, 1), weight);
@@ -198,32 +219,52 @@ static lx_value *interpolated(lx_value *sorted, lx_value *place, lx_type weight_
                        apply_binary(OP_SUBTRACT, b, apply_binary(OP_MULTIPLY, gap, rest)));
 }
 
-/* The variant is the q of the last element. */
+enum { PERCENT = 1, SKIPS_NANS = 2 };
+
+/* The q of a quantile or percentile, from 0 to 1. */
+static lx_value *as_fractions(const struct call *call, lx_value *q) {
+    lx_graph *builder = call->builder;
+    int whole = call->variant & PERCENT ? 100 : 1;
+    q = apply_int(OP_DIVIDE, as_type(q, LX_F64), whole);
+    lx_value *valid =
+        apply_binary(OP_AND, apply_int(OP_LESS_EQUAL, q, 1), apply_binary(OP_LESS_EQUAL, make_int(builder, 0), q));
+    require_none(apply_unary(OP_NOT, valid), LX_VALUE_ERROR,
+                 arena_format(&builder->arena, "q must be in the range [0, %d]", whole));
+    return q;
+}
+
 static lx_value *quantile(const struct call *call) {
     static const enum op roundings[] = {OP_NONE, OP_FLOOR, OP_CEIL, OP_RINT};
-    lx_graph *builder = call->builder;
     uint64_t axes;
-    lx_value *rows = as_rows(call, &axes), *q = as_operand(call->at[1]);
-    struct expr *count = size_along(rows, rank_of(rows) - 1);
+    lx_value *rows = as_rows(call, &axes), *q = as_operand(call->at[1]), *place;
     if (is_complex(rows->type))
         fail(LX_TYPE_ERROR, "a must be an array of real numbers");
     lx_type weight_type = q->kind == LX_KIND_NUMBER && is_float(rows->type) ? rows->type
                           : is_float(q->type)                               ? q->type
                                                                             : LX_F64;
-    q = apply_int(OP_DIVIDE, as_type(q, LX_F64), call->variant);
-    lx_value *valid =
-        apply_binary(OP_AND, apply_int(OP_LESS_EQUAL, q, 1), apply_binary(OP_LESS_EQUAL, make_int(builder, 0), q));
-    require_none(apply_unary(OP_NOT, valid), LX_VALUE_ERROR,
-                 arena_format(&builder->arena, "q must be in the range [0, %d]", call->variant));
-    require_that(builder, is_positive(count), LX_INDEX_ERROR, "there is no quantile of an empty axis");
-    lx_value *place = apply_size(OP_MULTIPLY, q, expr_offset(count, -1));
-    lx_value *sorted = ranked(rows, span_of(as_type(place, LX_I64), 2));
     enum op rounding = roundings[CHOICE(named(call, "method"), "method", "linear", "lower", "higher", "nearest")];
-    if (call->variant == 1 && !is_inexact(as_operand(call->at[1])->type)) /* 0 or 1, which name an element */
+    if (!(call->variant & PERCENT) && !is_inexact(q->type)) /* 0 or 1, which name an element */
         rounding = OP_FLOOR;
-    lx_value *result = rounding ? gather_axis(sorted, 0, as_type(apply_unary(rounding, place), LX_I64))
-                                : interpolated(sorted, place, weight_type);
-    return reduction_result(nan_if_any_is(rows, result), axes << rank_of(q), named(call, "keepdims"));
+    q = as_fractions(call, q);
+    bool skips_nans = call->variant & SKIPS_NANS && is_float(rows->type);
+    struct ranking ranking;
+    if (skips_nans) {
+        lx_value *count;
+        ranking.sorted = ranked_numbers(rows, &count);
+        ranking.last = apply_int(OP_MAX, apply_int(OP_SUBTRACT, count, 1), 0);
+        place = apply_binary(OP_MULTIPLY, insert_axes(q, axis_range(rank_of(q), rank_of(q) + rank_of(count))),
+                             ranking.last);
+    } else {
+        struct expr *count = size_along(rows, rank_of(rows) - 1);
+        require_that(call->builder, is_positive(count), LX_INDEX_ERROR, "there is no quantile of an empty axis");
+        ranking.last = make_number(call->builder, expr_offset(count, -1));
+        place = apply_binary(OP_MULTIPLY, q, ranking.last);
+        ranking.sorted = ranked(rows, span_of(as_type(place, LX_I64), 2));
+    }
+    lx_value *result =
+        rounding ? element_at(ranking, apply_unary(rounding, place)) : interpolated(ranking, place, weight_type);
+    return reduction_result(skips_nans ? result : nan_if_any_is(rows, result), axes << rank_of(q),
+                            named(call, "keepdims"));
 }
 
 #define SORT "a, axis=-1, kind=None, *, stable=None"
@@ -243,7 +284,9 @@ static const struct word words[] = {
     ROW("np.interp", "x, xp, fp, left=None, right=None", interp),
     ROW("np.median", "a, axis=None, out=None, *, keepdims=False", median),
     ROW("np.nanmedian", "a, axis=None, out=None, *, keepdims=False", median_of_numbers),
-    ROW("np.quantile", QUANTILE, quantile, 1),
-    ROW("np.percentile", QUANTILE, quantile, 100),
+    ROW("np.quantile", QUANTILE, quantile),
+    ROW("np.percentile", QUANTILE, quantile, PERCENT),
+    ROW("np.nanquantile", QUANTILE, quantile, SKIPS_NANS),
+    ROW("np.nanpercentile", QUANTILE, quantile, SKIPS_NANS | PERCENT),
 };
 SECTION(sorting);
