@@ -42,10 +42,10 @@ struct expr *expr_load_at(struct pool *pool, const struct buffer *buffer, struct
 
 struct expr *expr_checked(struct expr *index, struct expr *size, bool checks) {
     if (index->type != LX_U64)
-        index = expr_cast(index, LX_I64);
+        index = expr_cast(index, size->type);
     if (!checks && index->low >= 0 && !(index->uses & USES_LOAD))
-        return expr_cast(index, LX_I64);
-    return build(OP_CHECKED, LX_I64, checks, 2, (struct expr *[]){index, size});
+        return expr_cast(index, size->type);
+    return build(OP_CHECKED, size->type, checks, 2, (struct expr *[]){index, size});
 }
 
 struct expr *expr_if(struct expr *condition, struct expr *a, struct expr *b) {

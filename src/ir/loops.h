@@ -209,7 +209,8 @@ static inline struct expr *extent_of(const struct expr *variable) {
 /* The element at a byte offset. The payload of OP_LOAD is the buffer's id. */
 struct expr *expr_load(const struct buffer *buffer, struct expr *offset);
 struct expr *expr_load_at(struct pool *pool, const struct buffer *buffer, struct exprs coordinates);
-/* An index in [0, size), negative ones wrapped. If `checks`, it fails the kernel where the index is out of range. */
+/* An index in [0, size), of the size's type, negative ones wrapped. If `checks`, it fails the kernel where the index is
+ * out of range. */
 struct expr *expr_checked(struct expr *index, struct expr *size, bool checks);
 /* Like a select, but the operand that is not chosen is not evaluated. */
 struct expr *expr_if(struct expr *condition, struct expr *a, struct expr *b);

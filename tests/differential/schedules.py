@@ -192,6 +192,10 @@ PROGRAMS = {
         lambda d: [d.generator.integers(-(2**62), 2**62, d.long) >> d.random.choice([0, 20, 50]), d.indices(9, d.long)],
     ),
     "gather": (lambda x, i: x[i], lambda d: [d.values(d.long), d.indices(d.long, d.long)]),
+    "gather at two indices": (
+        lambda x, i, j: x[::-1][i, j],
+        lambda d: [d.values(d.rows, 90), d.indices(d.rows, d.long), d.indices(90, d.long)],
+    ),
     "gather rows": (lambda x, i: x[i] + 1, lambda d: [d.values(300, d.columns), d.indices(300, d.rows, 3)]),
     "gather short rows": (lambda x, i: x[i].max(1), lambda d: [d.values(300, d.tiny), d.indices(300, d.long)]),
     "bag": (

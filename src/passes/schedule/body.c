@@ -49,7 +49,10 @@ static void build_loop(struct builder *builder, struct block *block, const struc
                         depth == nest->loops.count - 1 && is_constant(range.end) &&
                         range.end->value <= WRITTEN_OUT_STEPS;
     builder->open_lanes = model.lanes;
-    build_level(builder, &block_add(pool, block, model)->body, nest, depth + 1);
+    struct nest within = model.lanes > 1 && depth == nest->loops.count - 1
+                             ? narrow_indices(builder->speculation, nest, loop->variable)
+                             : *nest;
+    build_level(builder, &block_add(pool, block, model)->body, &within, depth + 1);
 }
 
 /* `whole`: the range is all that the unit does of the loop, and so is not empty. */

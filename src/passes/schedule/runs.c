@@ -82,7 +82,9 @@ struct run find_run(const struct nest *nest, int depth, struct range range) {
 }
 
 static struct expr *drop_check(struct rewriter *rewriter, struct expr *expr) {
-    return expr->op == OP_CHECKED ? expr_unwrapped(expr_cast(expr_rewrite(rewriter, expr->operands[0]), LX_I64)) : NULL;
+    if (expr->op != OP_CHECKED)
+        return NULL;
+    return expr_cast(expr_unwrapped(expr_cast(expr_rewrite(rewriter, expr->operands[0]), LX_I64)), expr->type);
 }
 
 struct expr *when_in_range(struct expr *expr) {

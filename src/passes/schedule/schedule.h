@@ -35,6 +35,9 @@ void block_short_reductions(struct speculation *speculation, struct nest *nest);
 /* tables.c: turns gathers from small tables into look-ups in registers. */
 void use_tables(struct speculation *speculation, struct nest *nest);
 
+/* narrow.c: for a loop that is vectorised. */
+struct nest narrow_indices(struct speculation *speculation, const struct nest *nest, struct expr *variable);
+
 /* prefetch.c */
 /* Where threads share the target of a scatter, each must hint only at its own part. Either it meets every step, and
  * `test` says which it owns; or it meets only those, and `later` is one that `variable` will soon take. */

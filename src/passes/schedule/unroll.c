@@ -44,7 +44,8 @@ static bool is_short_row(struct pool *pool, const struct nest *nest) {
     const struct loop *outer = &nest->loops.items[nest->loops.count - 2];
     struct expr *variable = nest->loops.items[nest->loops.count - 1].variable, *unbranched = variable;
     struct exprs all = nest_accesses(pool, nest);
-    bool scattered = outer->walk != WALK_RANGE || outer->ordered;
+    int64_t rows = extent_of(outer->variable)->high; /* too many to write out, and too few to fill vectors */
+    bool scattered = outer->walk != WALK_RANGE || outer->ordered || (rows > LARGEST_STEP && rows < 2 * LARGEST_STEP);
     for (int i = 0; i < all.count; i++) {
         if (expr_contains(all.items[i], variable) && step_of(all.items[i], variable) != 1)
             return false;
