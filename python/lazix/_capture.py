@@ -23,6 +23,7 @@ from ._place import Place
 from ._purity import PURE_MODULES, is_pure_numpy, is_pure_python, state_read_by
 from ._ragged import Ragged
 from ._records import fields_of
+from ._rewritten import REWRITTEN
 from ._substitutes import ABSENT, DType, Proxy, Word
 from ._trace import IMMUTABLE, Substitutes, Trace
 from ._traced import Traced
@@ -210,7 +211,7 @@ class Capture(Substitutes):
         return proxy
 
     def clone_from_numpy(self, function: Any) -> Any:
-        function = getattr(function, "_implementation", function)
+        function = REWRITTEN.get(function) or getattr(function, "_implementation", function)
         return self.clone(function, Pattern(), shared=False) if type(function) is FunctionType else None
 
     def for_numpy(self, value: Any) -> Any:

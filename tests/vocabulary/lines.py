@@ -217,6 +217,11 @@ np.arange(f), np.arange(0, 1, 0.1), np.arange(1, n, -f), np.arange(0.5, 7, 0.3, 
 np.arange(0, 5, zero)
 np.nanquantile(xn, 0.3), np.nanpercentile(xn, 70, 1), np.nanquantile(xn, f, 0, method="higher", keepdims=True) # close
 np.nanpercentile(np.pad(xn, 1), [[10, 50]], 1), np.nanquantile(np.pad(counts, 1), [0.2, 1]) # close
+np.quantile(np.arange(11), np.float32(0.7), method="lower"), np.nanpercentile(np.arange(11.0), np.float32(70), method="lower")
+np.piecewise(x, [x < 0, x > 1], [np.negative, lambda part: part * f, 9]), np.piecewise(v, [v > 0], [lambda part, by: part + by], k), np.piecewise(z, z > 0, [1, s])
+np.piecewise(v, [v > 0], [1, 2, 3])
+np.piecewise(np.pad(v, 1), np.pad(keep, 1), [np.abs, 1])
+np.histogram2d(v, w, [3])
 np.tri(n, 2), np.triu_indices(len(x) - 1), np.quantile(counts, [0, 1]), x.max(where=True), x.max(1, out=counts)
 np.power(counts, counts - 1, out=counts, where=counts > 0)
 np.zeros(k, device=v.device), np.ones_like(v, device="cpu"), [0] * np.prod([k, 2])

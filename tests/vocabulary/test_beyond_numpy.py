@@ -87,3 +87,8 @@ def test_a_top_k_sorts_only_k(function):
     x = np.random.default_rng(0).random((3, 500))
     passes = lazix.jit(function).dump(x, stage="loops", after_each=True)
     assert re.search(r", 5\)*\]$", re.findall(r"= sort .*", passes)[-1])
+
+
+def test_a_histogram_refuses_a_range_whose_width_overflows():
+    with pytest.raises(ValueError, match="too wide"):
+        lazix.jit(lambda x: np.histogram(x, 4, (-3e38, 3e38)))(np.float32([-3e38, 0, 3e38]))

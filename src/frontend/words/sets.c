@@ -192,6 +192,7 @@ static lx_value *even_bin(lx_value *values, lx_value *edges, struct expr *count)
     lx_value *low = as_type(pick_axis(edges, 0, fixed(builder, 0)), type),
              *last = make_number(builder, expr_offset(count, -1));
     lx_value *width = apply_binary(OP_SUBTRACT, as_type(pick_axis(edges, 0, count), type), low);
+    require_none(WORD("np.isinf", width), LX_VALUE_ERROR, "the range of the bins is too wide for their type");
     lx_value *place = apply_size(
         OP_MULTIPLY, apply_binary(OP_DIVIDE, apply_binary(OP_SUBTRACT, as_type(values, type), low), width), count);
     lx_value *bin = apply_binary(OP_MIN, apply_int(OP_MAX, as_type(place, LX_I64), 0), last);
@@ -264,6 +265,9 @@ static lx_value *histogram2d(const struct call *call) {
     if (range && range->count != 2)
         fail(LX_VALUE_ERROR, "range argument must have one entry per dimension");
     bool is_pair = !is_count(bins) && concrete_truth(WORD("operator.eq", WORD("len", bins), make_int(builder, 2)));
+    if (!is_count(bins))
+        require_none(WORD("operator.eq", WORD("len", bins), make_int(builder, 1)), LX_VALUE_ERROR,
+                     "`bins` must be a number, a pair, or the edges of a bin or more");
     for (int axis = 0; axis < 2; axis++) {
         lx_value *values = as_sample(as_type(axis ? y : x, promote_types(x->type, y->type)), weights);
         lx_value *own = is_pair ? as_sequence(bins)->items[axis] : bins;

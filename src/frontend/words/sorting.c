@@ -221,11 +221,11 @@ static lx_value *interpolated(struct ranking ranking, lx_value *place, lx_type w
 
 enum { PERCENT = 1, SKIPS_NANS = 2 };
 
-/* The q of a quantile or percentile, from 0 to 1. */
+/* The q of a quantile or percentile, from 0 to 1. As in NumPy, one of float32 finds its place in float32. */
 static lx_value *as_fractions(const struct call *call, lx_value *q) {
     lx_graph *builder = call->builder;
     int whole = call->variant & PERCENT ? 100 : 1;
-    q = apply_int(OP_DIVIDE, as_type(q, LX_F64), whole);
+    q = apply_int(OP_DIVIDE, as_type(q, q->type == LX_F32 ? LX_F32 : LX_F64), whole);
     lx_value *valid =
         apply_binary(OP_AND, apply_int(OP_LESS_EQUAL, q, 1), apply_binary(OP_LESS_EQUAL, make_int(builder, 0), q));
     require_none(apply_unary(OP_NOT, valid), LX_VALUE_ERROR,
@@ -253,7 +253,7 @@ static lx_value *quantile(const struct call *call) {
         ranking.sorted = ranked_numbers(rows, &count);
         ranking.last = apply_int(OP_MAX, apply_int(OP_SUBTRACT, count, 1), 0);
         place = apply_binary(OP_MULTIPLY, insert_axes(q, axis_range(rank_of(q), rank_of(q) + rank_of(count))),
-                             ranking.last);
+                             as_type(ranking.last, q->type));
     } else {
         struct expr *count = size_along(rows, rank_of(rows) - 1);
         require_that(call->builder, is_positive(count), LX_INDEX_ERROR, "there is no quantile of an empty axis");
