@@ -35,6 +35,7 @@ np.array(x); np.arange(n * n); np.linspace(0, 1, n * n); np.meshgrid(r, r); np.e
 np.ones((n, n)); np.full((n, n), 3); np.zeros_like(x); np.ones_like(x); np.full_like(x, 3); np.indices((n, n))
 np.clip(x, 0.2, 0.8); np.round(x, 2); np.diff(x); np.diff(x, axis=0); np.maximum.accumulate(v)
 np.sum(x); np.sum(x, 0); np.sum(x, 1); np.prod(k, 1); np.mean(x, 1); np.min(x); np.max(x, 0); np.max(x, 1)
+np.any(x > 1); np.any(m)
 np.any(m, 1); np.all(m, 0); np.argmin(x); np.argmax(x, 0); np.argmax(x, 1); np.count_nonzero(m)
 np.cumsum(c); np.cumsum(x, 0); np.cumsum(x, 1); np.cumprod(k, 1)
 np.sort(v); np.sort(x); np.sort(x, 0); np.argsort(v, kind='stable'); np.argsort(x, kind='stable')
@@ -44,6 +45,17 @@ np.median(v); np.median(x, 1)
 np.percentile(v, 90); np.histogram(v, 100); np.digitize(v, s[:: len(s) // 8]); np.packbits(m)
 np.unpackbits(m.view(np.uint8)); np.searchsorted(s, v)
 np.unique(i); np.unique(k, return_inverse=True, return_counts=True); np.isin(i, r); np.isin(v, x[0])
+np.hanning(n * n); np.tri(n); np.resize(x[0], n * n); np.block([[x, y], [y, x]]); np.r_[v, s]; np.c_[v, s]
+np.delete(x, r, 0); np.delete(v, r); np.insert(v, r, 0); np.insert(x, 1, 0, 1); np.fft.fftshift(x)
+np.mgrid[:n, :n]; np.kron(x, y[:2, :2])
+np.choose(c, [v, s, v, s]); np.select([m, x < y], [x, y]); np.trim_zeros(c); np.place(x, m, v); np.trace(x); np.diag(r)
+np.tril_indices(n); np.diag_indices(n); np.einsum('ij,ij->i', x, y); np.einsum('ij,ij', x, y); np.add.outer(r, r)
+np.outer(x[0], y[0]); np.cross(x[:, :3], y[:, :3]); np.bitwise_or.at(c, i, c[::-1]); np.logical_or.accumulate(m, 1)
+np.maximum.reduceat(x, np.arange(0, n, 4)); np.nan_to_num(x); np.isclose(x, y); np.allclose(x, y); np.array_equal(x, y)
+np.angle(z); np.conj(z); np.abs(z); np.var(x); np.std(x, 0); np.average(x, 1, y); np.ptp(x); np.linalg.norm(x)
+np.nanmean(x); np.nanstd(x); np.nanargmax(x); np.nanmin(x); np.nanmax(x, 0); np.nansum(x); np.nancumsum(x, 1)
+np.nanmedian(v); np.lexsort((i, c)); np.interp(v, s[::n], s[::n]); np.union1d(i, r); np.intersect1d(i, r)
+np.setdiff1d(i, r); np.setxor1d(i, r); np.histogram2d(v, s); np.ediff1d(v); np.sum(x.T, 1); np.sum(x.T); np.max(x.T, 1)
 """
 
 

@@ -9,6 +9,9 @@ enum {
     MANY_SAMPLES = 64,
     MARGIN = 3, /* samples */
     MANY_WORDS = 4096,
+    CHUNK_WORDS = 1 << 14,
+    FEWEST_CHUNKS = 8,
+    MOST_CHUNKS = 256,
     FEW_WORDS = 32
 };
 
@@ -150,6 +153,68 @@ static void sort_on_threads(const struct sorter *sorter, struct task task, struc
     run_parallel(sorter->host, sort_pieces, (int64_t *)&task, task.piece_count, work, LAUNCH_UNITS);
 }
 
+/* One split that threads share. Each chunk is split into the spare words, and its two parts are then copied home. */
+struct shared_split {
+    const struct task *task;
+    struct piece piece;
+    uint64_t pivot;
+    int64_t chunks, below[MOST_CHUNKS + 1]; /* before each chunk */
+};
+
+static struct piece chunk_of(const struct shared_split *split, int64_t chunk) {
+    int64_t length = split->piece.count / split->chunks, begin = chunk * length;
+    return (struct piece){.begin = split->piece.begin + begin,
+                          .count = chunk + 1 < split->chunks ? length : split->piece.count - begin};
+}
+
+static int64_t split_chunks(int64_t *closure, int64_t begin, int64_t end) {
+    struct shared_split *split = (struct shared_split *)closure;
+    const struct task *task = split->task;
+    for (int64_t i = begin; i < end; i++) {
+        struct piece chunk = chunk_of(split, i);
+        split->below[i + 1] = task->steps->partition(task->size, start_of(task, chunk, false),
+                                                     start_of(task, chunk, true), chunk.count, split->pivot);
+    }
+    return 0;
+}
+
+static int64_t collect_chunks(int64_t *closure, int64_t begin, int64_t end) {
+    const struct shared_split *split = (struct shared_split *)closure;
+    const struct task *task = split->task;
+    for (int64_t i = begin; i < end; i++) {
+        struct piece chunk = chunk_of(split, i);
+        int64_t lower = split->below[i + 1] - split->below[i], size = task->size;
+        int64_t higher_place = chunk.begin + split->below[split->chunks] - split->below[i];
+        memcpy(start_of(task, split->piece, false) + split->below[i] * size, start_of(task, chunk, true),
+               (size_t)(lower * size));
+        memcpy(task->arrays[0] + higher_place * size, start_of(task, chunk, true) + lower * size,
+               (size_t)((chunk.count - lower) * size));
+    }
+    return 0;
+}
+
+/* A selection has one piece to work on, so threads share each split of it while it is long. Returns what is left. */
+static struct piece narrow_down(const struct sorter *sorter, const struct task *task, struct piece piece) {
+    while (piece.count >= FEWEST_CHUNKS * CHUNK_WORDS) {
+        struct window wanted = wanted_of(task, piece);
+        if (wanted.last - wanted.first > piece.count / FEWEST_CHUNKS)
+            break;
+        struct shared_split split = {task, piece, choose_pivot(task, piece), piece.count / CHUNK_WORDS, {0}};
+        split.chunks = split.chunks < MOST_CHUNKS ? split.chunks : MOST_CHUNKS;
+        int64_t work = sorter->threads > 1 ? piece.count * 2 * task->size : 0;
+        run_parallel(sorter->host, split_chunks, (int64_t *)&split, split.chunks, work, LAUNCH_UNITS);
+        for (int64_t i = 0; i < split.chunks; i++)
+            split.below[i + 1] += split.below[i];
+        int64_t below = split.below[split.chunks];
+        if (!below || (wanted.first < below && below < wanted.last) || piece.patience-- <= 0)
+            break;
+        run_parallel(sorter->host, collect_chunks, (int64_t *)&split, split.chunks, work, LAUNCH_UNITS);
+        piece.begin += below <= wanted.first ? below : 0;
+        piece.count = below <= wanted.first ? piece.count - below : below;
+    }
+    return piece;
+}
+
 static bool is_sorted(int size, const void *words, int64_t count) {
     int64_t i = 1;
     while (i < count && word_at(size, words, i - 1) <= word_at(size, words, i))
@@ -162,6 +227,7 @@ void quicksort(const struct sorter *sorter, int size, void *words, void *spare, 
     struct piece whole = {.count = count, .patience = 2 * bit_length((uint64_t)count)};
     if (count >= MANY_WORDS && is_sorted(size, words, count))
         return;
+    whole = narrow_down(sorter, &task, whole);
     if (sorter->threads > 1)
         sort_on_threads(sorter, task, whole);
     else

@@ -157,6 +157,11 @@ TEST(sorts_every_type) {
         }
 }
 
+TEST(selects_from_long_rows) {
+    check_sorts(LX_F32, RANDOM, 1, 140001);
+    check_sorts(LX_I64, FEW_KINDS, 1, 131072);
+}
+
 TEST(sorts_on_threads) {
     for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++) {
         check_sorts(pattern % 2 ? LX_F32 : LX_F64, pattern, 1, 10000);

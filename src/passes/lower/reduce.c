@@ -123,8 +123,11 @@ static struct expr *fold_stretch(struct lowering *lowering, struct node *reduce,
                                  struct expr *value, bool is_masked) {
     struct expr *place = stretch.place, *length = reduced_length(lowering->pool, reduce);
     lx_type type = working_type(reduce->type);
-    if (stretch.order == ORDER_LANES && lowering->speculation->plan->device == LX_CPU &&
-        is_search(reduce->op, place, value) && estimate(lowering->speculation, length) >= LONG_SEARCH)
+    bool may_stop = stretch.order == ORDER_LANES && lowering->speculation->plan->device == LX_CPU &&
+                    estimate(lowering->speculation, length) >= LONG_SEARCH;
+    if (may_stop && type == LX_BOOL && (reduce->op == OP_OR || reduce->op == OP_AND))
+        return decide_range(reduce->op, place, stretch.begin, stretch.end, value);
+    if (may_stop && is_search(reduce->op, place, value))
         return expr_if(expr_less(stretch.begin, stretch.end), search_range(place, stretch.begin, stretch.end, value),
                        identity_of(lowering->pool, OP_MIN, type));
     struct expr *total = stretch.across ? fold_each_lane(reduce->op, type, place, stretch.begin, stretch.end, value)

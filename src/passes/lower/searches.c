@@ -1,18 +1,38 @@
-/* Reductions that find the first place where something holds, such as argmax, need not read every element. */
+/* Reductions that find the first place where something holds, such as argmax, or whether any is true, need not read
+ * every element. */
 #include "passes/lower/lowering.h"
 
-enum { WORD_BITS = 64, EXTREME_DEPTH = 6 };
+enum { WORD_BITS = 64, DECIDED_TOGETHER = 512, EXTREME_DEPTH = 6 };
+
+/* `count` parts of a range, of which the one with this `number` has these ends. */
+struct runs {
+    struct expr *number, *count, *begin, *end;
+};
+
+static struct runs cut_into_runs(struct expr *variable, struct expr *begin, struct expr *end, int length) {
+    struct expr *number = fresh_variable(expr_offset(extent_of(variable), 2)),
+                *start = expr_add(begin, expr_scale(number, length));
+    struct expr *count = expr_quotient(expr_offset(expr_subtract(end, begin), length - 1), expr_int(end->pool, length));
+    return (struct runs){number, count, start, expr_min(expr_offset(start, length), end)};
+}
 
 struct expr *search_range(struct expr *variable, struct expr *begin, struct expr *end, struct expr *value) {
     struct pool *pool = value->pool;
-    struct expr *words =
-        expr_quotient(expr_offset(expr_subtract(end, begin), WORD_BITS - 1), expr_int(pool, WORD_BITS));
-    struct expr *word = fresh_variable(expr_offset(extent_of(variable), 2)), *none = value->operands[2];
-    struct expr *start = expr_add(begin, expr_scale(word, WORD_BITS)), *found = expr_carried(pool, LX_I64);
-    struct expr *bits = expr_pack(variable, start, expr_min(expr_offset(start, WORD_BITS), end), value->operands[0]);
-    struct expr *first = expr_add(start, expr_lowest_bit(bits));
+    struct runs runs = cut_into_runs(variable, begin, end, WORD_BITS);
+    struct expr *none = value->operands[2], *found = expr_carried(pool, LX_I64);
+    struct expr *bits = expr_pack(variable, runs.begin, runs.end, value->operands[0]),
+                *first = expr_add(runs.begin, expr_lowest_bit(bits));
     struct expr *step = expr_if(expr_equal(found, none), expr_select(expr_cast(bits, LX_BOOL), first, none), found);
-    return expr_reduce(ORDER_SEQUENTIAL, word, expr_int(pool, 0), words, found, none, step);
+    return expr_reduce(ORDER_SEQUENTIAL, runs.number, expr_int(pool, 0), runs.count, found, none, step);
+}
+
+struct expr *decide_range(enum op op, struct expr *variable, struct expr *begin, struct expr *end, struct expr *value) {
+    struct pool *pool = value->pool;
+    struct runs runs = cut_into_runs(variable, begin, end, DECIDED_TOGETHER);
+    struct expr *open = identity_of(pool, op, LX_BOOL), *so_far = expr_carried(pool, LX_BOOL);
+    struct expr *next = fold_block(op, LX_BOOL, ORDER_LANES, variable, runs.begin, runs.end, value, DECIDED_TOGETHER);
+    return expr_reduce(ORDER_SEQUENTIAL, runs.number, expr_int(pool, 0), runs.count, so_far, open,
+                       expr_if(expr_equal(so_far, open), next, so_far));
 }
 
 /* A minimum or maximum that a node is computed from in a few steps, and whose blocks still describe its source. */
