@@ -28,10 +28,11 @@ def test_float_sums_do_not_depend_on_strides():
     np.testing.assert_array_equal(*(lazix.jit(lambda x: x.sum(1))(y) for y in (x, np.asfortranarray(x))))
 
 
-def test_a_scatter_rounds_alike_whether_or_not_an_axis_is_known_to_be_one():
+@pytest.mark.parametrize("by_column", [False, True])
+def test_a_scatter_rounds_alike_in_every_version(by_column):
     def total(i, v):
-        x = np.zeros(9)
-        np.add.at(x, i, v)
+        x = np.zeros((9, len(v)))
+        np.add.at(x, (i.T, np.arange(len(v))) if by_column else (i, 0), v.T if by_column else v)
         return x
 
     generator, seasoned = np.random.default_rng(0), lazix.jit(total)

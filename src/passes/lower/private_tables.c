@@ -70,6 +70,23 @@ static struct exprs pair(struct expr *first, struct expr *second) {
     return exprs_join(first->pool, single(first), single(second));
 }
 
+/* Whether each version of a function would cut a scatter into the same chunks, and so round alike. Only some can tell
+ * that an axis is 1, or that an index which is computed from positions keeps points apart. */
+static struct expr *all_versions_agree(struct lowering *lowering, struct node *put) {
+    struct pool *pool = lowering->pool;
+    struct draft draft = draft_create(lowering);
+    draft.trusting = true;
+    struct exprs shape = put_index_shape(pool, put);
+    struct exprs indices = index_elements(&draft, put, shape, draft_loops(&draft, shape));
+    for (int i = 0; i < indices.count; i++)
+        if ((indices.items[i]->uses & (USES_VARIABLE | USES_LOAD)) == USES_VARIABLE)
+            return expr_bool(pool, false);
+    struct expr *agree = expr_bool(pool, true);
+    for (int axis = 0; shape.count > 1 && axis < shape.count; axis++)
+        agree = expr_and(agree, expr_less(expr_int(pool, 1), shape.items[axis]));
+    return agree;
+}
+
 /* An even number, which may be 0; or NULL where it is known to be. */
 static struct expr *count_chunks(struct lowering *lowering, const struct tables *tables, struct expr *row) {
     struct pool *pool = lowering->pool;
@@ -83,10 +100,8 @@ static struct expr *count_chunks(struct lowering *lowering, const struct tables 
     if (speculate(lowering->speculation, expr_less(points, expr_int(pool, 2 * CHUNK_POINTS))) ||
         speculate(lowering->speculation, expr_less(expr_int(pool, LONGEST_ROW), row)))
         return NULL;
-    /* Versions that know an axis to be 1 divide the work otherwise than those that do not, and would round otherwise.
-     */
-    for (int axis = 0; rounds(tables->op, put->type) && indices.count > 1 && axis < indices.count; axis++)
-        chunks = expr_select(expr_less(expr_int(pool, 1), indices.items[axis]), chunks, zero);
+    if (rounds(tables->op, put->type))
+        chunks = expr_select(all_versions_agree(lowering, tables->put), chunks, zero);
     int entry = tables->op == OP_NONE ? MARKS_BYTES : types[put->type].size;
     struct expr *table = expr_offset(expr_scale(table_length(pool, tables), entry), TABLE_GAP);
     chunks = expr_min(chunks, expr_quotient(points, expr_int(pool, CHUNK_POINTS)));
