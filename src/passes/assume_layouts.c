@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { TINY_SIZE = 8, MAX_DIVISOR = 1 << 20 };
+enum { TINY_SIZE = 8, MANY_ROWS = 1024, MAX_DIVISOR = 1 << 20 };
 
 struct facts {
     struct pool *pool;
@@ -84,8 +84,11 @@ static void assume_tiny_sizes(struct facts *facts, const struct node *parameter)
 /* A reduction over so few is written out, and fuses with what uses it. */
 static void assume_tiny_reduction(struct facts *facts, const struct node *reduce) {
     struct exprs shape = reduce->operands[0]->shape;
+    struct expr *rows = exprs_product(facts->pool, reduce->shape);
+    bool along_rows = !(reduce->flags & REDUCE_IN_ORDER) && is_known_on_entry(rows) &&
+                      expr_evaluate(rows, facts->examples) >= MANY_ROWS;
     for (int axis = reduce->shape.count; axis < shape.count && reduce->shape.count && !facts->cautious; axis++)
-        assume_if_tiny(facts, shape.items[axis], TINY_SIZE / 2);
+        assume_if_tiny(facts, shape.items[axis], along_rows && axis == shape.count - 1 ? 2 * TINY_SIZE : TINY_SIZE / 2);
 }
 
 /* Solves `zero` = 0 for one size: the last that comes out as plainly not negative, so that intervals stay tight. */

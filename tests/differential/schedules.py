@@ -249,6 +249,7 @@ PROGRAMS = {
     "masked fill": (fill, lambda d: [d.values(d.long), d.mask(d.long), d.values(d.long)]),
     "masked fill, strided": (fill_every_other, lambda d: [d.values(d.long), d.mask(d.long)]),
     "reduce short rows": (reductions(1), lambda d: [d.values(d.rows, d.short, dtype=d.exact)]),
+    "reduce many short rows": (reductions(1), lambda d: [nans(d, 1100, d.tiny + 8).astype(d.exact)]),
     "reduce long rows": (reductions(1), lambda d: [d.values(3, d.long, dtype=d.exact)]),
     "reduce columns": (reductions(0), lambda d: [d.values(d.rows, d.columns, dtype=d.exact)]),
     "reduce apart": (lambda x: x.sum((0, 2)), lambda d: [d.values(d.short, 5, d.columns, dtype=d.exact)]),

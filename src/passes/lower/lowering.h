@@ -227,7 +227,9 @@ struct buffer *lower_segment_reduce(struct lowering *lowering, struct node *redu
 /* For a fold of which is_search holds, over a range that is not empty: the same result, but it stops once it has that.
  */
 struct expr *search_range(struct expr *variable, struct expr *begin, struct expr *end, struct expr *value);
-/* The same for `and` or `or` of bools, over any range. */
+/* The least of some terms, if they are such a search written out; else NULL. */
+struct expr *search_terms(struct exprs terms);
+/* As search_range, for `and` or `or` of bools, over any range. */
 struct expr *decide_range(enum op op, struct expr *variable, struct expr *begin, struct expr *end, struct expr *value);
 /* For a search that looks for the extreme of its row: whether the block at `at` holds that. Else true. */
 struct expr *may_hold_extreme(struct draft *draft, struct node *reduce, struct exprs at, struct expr *place,

@@ -29,10 +29,15 @@ static struct expr *reduced_length(struct pool *pool, const struct node *reduce)
 
 struct expr *unrolled_reduction(struct draft *draft, struct node *reduce, struct exprs coordinates) {
     struct pool *pool = draft->lowering->pool;
-    struct expr *total = identity_of(pool, reduce->op, working_type(reduce->type));
-    for (int64_t i = 0; i < reduced_length(pool, reduce)->value; i++)
-        total =
-            fold_step(reduce->op, total, reduced_element(draft, reduce->operands[0], coordinates, expr_int(pool, i)));
+    struct exprs terms = exprs_create(pool, (int)reduced_length(pool, reduce)->value);
+    for (int i = 0; i < terms.count; i++)
+        terms.items[i] = reduced_element(draft, reduce->operands[0], coordinates, expr_int(pool, i));
+    struct expr *total = reduce->op == OP_MIN ? search_terms(terms) : NULL;
+    if (total)
+        return total;
+    total = identity_of(pool, reduce->op, working_type(reduce->type));
+    for (int i = 0; i < terms.count; i++)
+        total = fold_step(reduce->op, total, terms.items[i]);
     return expr_cast(total, reduce->type);
 }
 

@@ -26,6 +26,20 @@ struct expr *search_range(struct expr *variable, struct expr *begin, struct expr
     return expr_reduce(ORDER_SEQUENTIAL, runs.number, expr_int(pool, 0), runs.count, found, none, step);
 }
 
+struct expr *search_terms(struct exprs terms) {
+    struct expr *none = terms.count && terms.items[0]->op == OP_SELECT ? terms.items[0]->operands[2] : NULL;
+    if (!none || none->type != LX_I64 || !is_constant(none) || none->value < terms.count)
+        return NULL;
+    struct expr *past = expr_constant(none->pool, LX_I32, terms.count), *first = past;
+    for (int i = terms.count - 1; i >= 0; i--) {
+        const struct expr *term = terms.items[i];
+        if (term->op != OP_SELECT || !is_value(term->operands[1], i) || term->operands[2] != none)
+            return NULL;
+        first = expr_select(term->operands[0], expr_constant(none->pool, LX_I32, i), first);
+    }
+    return expr_select(expr_equal(first, past), none, expr_cast(first, LX_I64));
+}
+
 struct expr *decide_range(enum op op, struct expr *variable, struct expr *begin, struct expr *end, struct expr *value) {
     struct pool *pool = value->pool;
     struct runs runs = cut_into_runs(variable, begin, end, DECIDED_TOGETHER);
