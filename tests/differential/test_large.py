@@ -39,3 +39,12 @@ def test_a_scatter_rounds_alike_in_every_version(by_column):
     i, v = generator.integers(0, 9, (9, COUNT)), generator.standard_normal((9, COUNT))
     for part in np.s_[:2], np.s_[:3, ::2], np.s_[:, :30_000], np.s_[:5, ::-3], np.s_[:1]:
         np.testing.assert_array_equal(seasoned(i[part], v[part]), lazix.jit(total)(i[part], v[part]))
+
+
+@pytest.mark.parametrize("size", [1, 2])
+@pytest.mark.parametrize("function", [lambda x, i: x[i], lambda x, i: np.add.at(x, i, 1)])
+def test_narrow_indices_into_a_short_axis_are_checked(function, size):
+    i = np.zeros(COUNT, np.int32)
+    i[5000] = size
+    with pytest.raises(IndexError, match=f"index {size} is out of bounds"):
+        lazix.jit(function)(np.zeros(size), i)

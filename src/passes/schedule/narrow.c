@@ -9,8 +9,9 @@ struct narrower {
     struct expr *variable;
 };
 
+/* An index that has only one valid value is left alone: a cast of it would be that constant, with no check. */
 static bool is_narrow_index(const struct expr *expr) {
-    const struct expr *index = expr->op == OP_CHECKED ? expr->operands[0] : NULL;
+    const struct expr *index = expr->op == OP_CHECKED && expr->low < expr->high ? expr->operands[0] : NULL;
     return index && index->op == OP_CAST && is_integer(index->operands[0]->type) &&
            fits_type(index->operands[0], LX_I32) && is_known_on_entry(expr->operands[1]);
 }
