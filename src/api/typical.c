@@ -60,7 +60,7 @@ static int long_size_bits(const struct sizing *sizing, int count, int64_t identi
     if (has_identity(sizing->rows, identity))
         return LEAST_SIZE_BITS;
     if (count == 1)
-        return LONE_SIZE_BITS;
+        return sizing->is_cached ? ROW_COUNT_BITS : LONE_SIZE_BITS;
     if (sizing->rows.count && ROW_COUNT_BITS + LEAST_SIZE_BITS * (count - 1) <= MOST_ELEMENT_BITS)
         return ROW_COUNT_BITS;
     return TYPICAL_ELEMENT_BITS / count > LEAST_SIZE_BITS ? TYPICAL_ELEMENT_BITS / count : LEAST_SIZE_BITS;

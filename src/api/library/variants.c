@@ -27,6 +27,8 @@ struct variants list_variants(const lx_function *function, struct arena *arena) 
     PUSH(arena, variants, (struct variant){{.is_spaced = true}, .place = PLACE_SPACED});
     if (inner.count)
         PUSH(arena, variants, (struct variant){{.is_aligned = true}, .place = PLACE_ALIGNED});
+    else
+        PUSH(arena, variants, (struct variant){{.is_cached = true}, .place = PLACE_CACHED});
     for (int kind = 0; kind < COUNT(lengths); kind++) {
         struct variant variant = {{inner, .short_length = lengths[kind].example},
                                   lengths[kind].longest,

@@ -10,6 +10,7 @@ enum place {
     PLACE_EXAMPLES,
     PLACE_SHORT,
     PLACE_ALIGNED = 1 << 20,
+    PLACE_CACHED,
     PLACE_TYPICAL,
     PLACE_ODD,
     PLACE_SMALL,

@@ -200,8 +200,8 @@ static void add_necessary(struct contents *contents, struct exported *exported) 
 
 static void add_variant(struct contents *contents, struct exported *exported, const struct variant *variant) {
     const lx_array *examples = sized_examples(exported->function, &variant->sizing, contents->arena);
-    struct order order = {VERSION_SPECIAL, variant->longest ? REACH_NEAR : REACH_LARGER, examples, variant->place,
-                          variant};
+    struct order order = {VERSION_SPECIAL, variant->longest || variant->sizing.is_cached ? REACH_NEAR : REACH_LARGER,
+                          examples, variant->place, variant};
     for (enum processor_level level = contents->least_level; examples && level <= contents->best_level; level++)
         if (is_tuned(contents, level))
             add_versions(&(struct compiler){contents, exported, .level = level}, order);
