@@ -4,7 +4,7 @@
 #include "runtime/layout.h"
 
 enum { TYPICAL_ELEMENT_BITS = 22, LEAST_SIZE_BITS = 7, MOST_ELEMENT_BITS = 36, TYPICAL_INT = 64, SIZE_STEP = 64 };
-enum { ALIGNED_BITS = 10, GAP = 9 };
+enum { ALIGNED_BITS = 10, CACHED_ELEMENT_BITS = 20, GAP = 9 };
 enum { LONE_SIZE_BITS = 25, ROW_COUNT_BITS = 18 }; /* past every size at which arrays are taken to be in cache */
 enum { MOST_CONDITIONS = 1000, MOST_REPAIRS = 32, MOST_VALUES = 32, LARGEST_MULTIPLE = 1 << 16 };
 
@@ -57,10 +57,12 @@ static int most_long_sizes(const lx_function *function, const struct sizing *siz
 static int long_size_bits(const struct sizing *sizing, int count, int64_t identity) {
     if (LEAST_SIZE_BITS * count > MOST_ELEMENT_BITS)
         return MOST_ELEMENT_BITS / count;
+    if (sizing->is_cached)
+        return count == 1 ? ROW_COUNT_BITS : CACHED_ELEMENT_BITS / count;
     if (has_identity(sizing->rows, identity))
         return LEAST_SIZE_BITS;
     if (count == 1)
-        return sizing->is_cached ? ROW_COUNT_BITS : LONE_SIZE_BITS;
+        return LONE_SIZE_BITS;
     if (sizing->rows.count && ROW_COUNT_BITS + LEAST_SIZE_BITS * (count - 1) <= MOST_ELEMENT_BITS)
         return ROW_COUNT_BITS;
     return TYPICAL_ELEMENT_BITS / count > LEAST_SIZE_BITS ? TYPICAL_ELEMENT_BITS / count : LEAST_SIZE_BITS;

@@ -19,7 +19,7 @@ struct sizing {
     struct identities short_sizes;
     int64_t short_length;
     bool is_odd, is_aligned; /* the long sizes are odd; or multiples of 1024, whose rows compete for the cache */
-    bool is_cached;          /* arrays of one axis are small enough for the caches */
+    bool is_cached;          /* the arrays are small enough for the caches */
     bool is_spaced;          /* only the last axis is contiguous, as in a part of a larger array */
 };
 

@@ -27,8 +27,6 @@ struct variants list_variants(const lx_function *function, struct arena *arena) 
     PUSH(arena, variants, (struct variant){{.is_spaced = true}, .place = PLACE_SPACED});
     if (inner.count)
         PUSH(arena, variants, (struct variant){{.is_aligned = true}, .place = PLACE_ALIGNED});
-    else
-        PUSH(arena, variants, (struct variant){{.is_cached = true}, .place = PLACE_CACHED});
     for (int kind = 0; kind < COUNT(lengths); kind++) {
         struct variant variant = {{inner, .short_length = lengths[kind].example},
                                   lengths[kind].longest,
@@ -42,6 +40,11 @@ struct variants list_variants(const lx_function *function, struct arena *arena) 
         if (innermost.count > 1)
             PUSH(arena, variants, variant);
     }
+    /* Last, or it would stand in for short variants with the same code. Odd rows are tried after the typical ones,
+     * since their code would take colliding rows too. */
+    PUSH(arena, variants,
+         (struct variant){{.is_cached = true, .is_odd = inner.count > 0},
+                          .place = inner.count ? PLACE_ODD : PLACE_CACHED});
     return variants;
 }
 
