@@ -1,5 +1,5 @@
 /* Indices of 32 bits or fewer are checked and combined in 32 bits, so that a vector holds twice as many. */
-#include "ir/intern.h"
+#include "ir/polynomial.h"
 #include "passes/schedule/schedule.h"
 
 enum { FEWEST_INDICES = 1024, MOST_SCALE = 8 };
