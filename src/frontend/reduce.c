@@ -24,7 +24,8 @@ lx_value *reduce_axes(enum op op, lx_value *array, uint64_t axes) {
         return detached(array, LX_KIND_ARRAY);
     /* The last axes, which usually lie together in memory, go first and by themselves. */
     int last = 0, count = __builtin_popcountll(axes);
-    while (last < count && axes & axis_bit(rank_of(array) - 1 - last))
+    bool is_one_chain = op == OP_MULTIPLY && (is_float(array->type) || is_complex(array->type));
+    while (last < count && (is_one_chain || axes & axis_bit(rank_of(array) - 1 - last)))
         last++;
     struct node *node = widened(op, move_axes_last(array, axes));
     if (last)

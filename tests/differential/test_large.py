@@ -48,3 +48,19 @@ def test_narrow_indices_into_a_short_axis_are_checked(function, size):
     i[5000] = size
     with pytest.raises(IndexError, match=f"index {size} is out of bounds"):
         lazix.jit(function)(np.zeros(size), i)
+
+
+def multiply_at(x):
+    product = np.ones(2, x.dtype)
+    np.multiply.at(product, np.zeros(x.size, np.int32), x.ravel())
+    return product
+
+
+@pytest.mark.parametrize(
+    "product", [np.prod, lambda x: x.prod(0), lambda x: x.prod((0, 2)), lambda x: x[x > 0].prod(), multiply_at]
+)
+def test_float_products_are_taken_in_order(product):
+    x = 1 + np.random.default_rng(0).standard_normal((300, 4, 80), np.float32) / 100
+    np.testing.assert_array_equal(lazix.jit(lambda x: product(x))(x), product(x))
+    x[:150], x[150:] = 1e-30, 1e30
+    assert np.isfinite(lazix.jit(lambda x: product(x))(x)).all()

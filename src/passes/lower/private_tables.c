@@ -38,7 +38,8 @@ static struct expr *row_length(const struct lowering *lowering, const struct tab
         ordered -= indices.items[axis]->high > 1;
     bool commutes = tables->op == OP_NONE
                         ? !(nest->stores.items[0].value->uses & USES_VARIABLE)
-                        : identity_of(lowering->pool, tables->op, put->type) && !is_narrow_float(put->type);
+                        : identity_of(lowering->pool, tables->op, put->type) && !is_narrow_float(put->type) &&
+                              (tables->op == OP_ADD || !rounds(tables->op, put->type));
     if (ordered || !commutes)
         return NULL;
     return exprs_product(lowering->pool, exprs_slice(lowering->pool, put->frame, put->count - 2, put->frame.count));

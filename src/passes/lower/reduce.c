@@ -1,4 +1,4 @@
-/* Reductions. The order in which floats are combined depends on the graph and the sizes alone: blocks of a
+/* Reductions. The order in which floats are added depends on the graph and the sizes alone: blocks of a
  * fixed length first, and then their totals one by one, in double precision. */
 #include "passes/lower/lowering.h"
 
@@ -151,14 +151,19 @@ struct buffer *lower_reduce(struct lowering *lowering, struct node *reduce) {
     struct pool *pool = lowering->pool;
     lx_type type = working_type(reduce->type);
     struct masked masked = {0};
-    if (!reduce->shape.count && reduce->operands[0]->shape.count == 1 && !is_complex(type))
+    /* Regrouping a product could overflow where NumPy's does not. */
+    bool in_order =
+        reduce->op == OP_MULTIPLY && rounds(OP_MULTIPLY, type) && lowering->speculation->plan->device == LX_CPU;
+    if (!reduce->shape.count && reduce->operands[0]->shape.count == 1 && !is_complex(type) && !in_order)
         masked = masked_element(lowering, reduce->operands[0]);
     bool across = false;
-    enum reduce_order order = masked.place ? ORDER_LANES : choose_order(lowering, reduce, &across);
+    enum reduce_order order = in_order       ? ORDER_SEQUENTIAL
+                              : masked.place ? ORDER_LANES
+                                             : choose_order(lowering, reduce, &across);
     struct expr *place = masked.place ? masked.place : fresh_variable(reduced_length(pool, reduce));
     struct expr *length = masked.place ? extent_of(place) : reduced_length(pool, reduce);
     struct expr *block = expr_int(pool, order == ORDER_LANES ? LANE_BLOCK : SEQUENTIAL_BLOCK);
-    bool whole = speculate(lowering->speculation, expr_less_equal(length, block));
+    bool whole = in_order || speculate(lowering->speculation, expr_less_equal(length, block));
     /* Blocks lie outside the last axis where that is the one to vectorise. */
     int rank = reduce->shape.count, axis = (order == ORDER_LANES && !across) || !rank ? rank : rank - 1;
     struct exprs shape = exprs_slice(pool, reduce->shape, 0, axis);
@@ -178,7 +183,7 @@ struct buffer *lower_reduce(struct lowering *lowering, struct node *reduce) {
     struct expr *value =
         masked.place ? expr_select(masked.chosen, expr_cast(masked.value, type), identity_of(pool, reduce->op, type))
                      : reduced_element(&draft, reduce->operands[0], outer, place);
-    draft.nest.depth = expr_min(length, block);
+    draft.nest.depth = in_order ? length : expr_min(length, block);
     struct expr *total = fold_stretch(lowering, reduce, stretch, value, masked.place);
     if (!whole && !masked.place && order == ORDER_LANES && lowering->speculation->plan->device == LX_CPU) {
         if (is_search(reduce->op, place, value))
