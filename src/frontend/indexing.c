@@ -56,6 +56,7 @@ lx_value *unravel(lx_value *flat, struct exprs shape, bool fortran_order) {
         struct expr *divisor = expr_max(shape.items[axis], fixed(flat->builder, 1));
         coordinates->items[axis] = left ? apply_size(OP_MODULO, flat, divisor) : detached(flat, LX_KIND_ARRAY);
         coordinates->items[axis]->bound = shape.items[axis];
+        coordinates->items[axis]->storage->has_gaps = shape.count > 1;
         flat = left ? apply_size(OP_FLOOR_DIVIDE, flat, divisor) : flat;
     }
     return coordinates;

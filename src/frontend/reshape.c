@@ -146,7 +146,8 @@ lx_value *reshape_array(lx_value *array, struct exprs shape, enum copying copyin
     struct layout layout = {.offset = array->layout.offset};
     struct expr *viewable = reshaped_strides(array, shape, &layout.strides);
     struct expr *when = copying == COPY_UNLESS_CONTIGUOUS ? is_c_contiguous(array) : viewable;
-    struct expr *certain = layout_is_certain(array);
+    bool has_gaps = copying == COPY_UNLESS_CONTIGUOUS && array->storage->has_gaps;
+    struct expr *certain = has_gaps ? expr_bool(builder->pool, false) : layout_is_certain(array);
     if (copying == COPY_NEVER)
         require_that(builder, when, LX_VALUE_ERROR, "Unable to avoid creating a copy while reshaping %S to %S",
                      array->shape, shape);

@@ -21,6 +21,8 @@ struct storage {
     int reloaded;         /* in a parameter: the builder's parameter_writes when last read */
     struct expr *c_order; /* when NumPy's array is sure to be in C order too; NULL until the word that made it ends */
 
+    bool has_gaps; /* in NumPy, where it is a column of a larger array */
+
     /* A linked storage shares its parent's memory whenever `when` holds, and is a copy otherwise. */
     struct storage *root;
     lx_value *parent;

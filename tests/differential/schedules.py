@@ -202,6 +202,7 @@ PROGRAMS = {
         lambda x, i: x[i].sum(1),
         lambda d: [d.values(9000, d.columns, dtype=d.exact), d.indices(9000, 70, d.short)],
     ),
+    "long bags": (lambda x, i: x[i].max(1), lambda d: [d.values(9000, 256), d.indices(9000, 66, d.short)]),
     "small table": (lambda x, i: x[i], lambda d: [d.values(d.short), d.indices(d.short, d.long)]),
     "byte table": (lambda x, i: x[i], lambda d: [d.values(256, dtype="uint8"), d.bytes(d.long)]),
     "nibble table": (lambda x, i: x[i >> 4] + x[i & 7], lambda d: [d.values(16), d.bytes(d.long)]),

@@ -281,3 +281,16 @@ def test_positions_are_read_before_they_are_overwritten(size):
     arguments = np.ones(size, bool), np.arange(size)[::-1]
     for got, want in zip(lazix.jit(overwrite)(*arguments), overwrite(*arguments), strict=True):
         np.testing.assert_array_equal(got, want)
+
+
+@pytest.mark.parametrize("coordinates", [np.nonzero, lambda x: np.unravel_index(np.arange(4), x.shape)])
+def test_coordinates_are_not_taken_to_be_contiguous_where_numpy_copies_them(coordinates):
+    def overwrite(x):
+        columns = coordinates(x)[1]
+        kept = np.ascontiguousarray(columns)
+        columns[:] = 9
+        return kept
+
+    with pytest.raises(lazix.UnsupportedError, match="memory order"):
+        lazix.jit(overwrite)(np.ones((2, 2)))
+    np.testing.assert_array_equal(lazix.jit(lambda x: coordinates(x)[1].ravel())(np.ones((2, 2))), [0, 1, 0, 1])

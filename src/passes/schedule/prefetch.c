@@ -10,6 +10,7 @@ enum {
     SHARED_BYTES = 6 << 20, /* the same where threads share it, and a hint takes more work */
     NEAR_BYTES = 16 << 10,
     BYTES_AHEAD = 2048,
+    FARTHEST_BYTES = 4096, /* hints from further ahead crowd each other out of the nearest cache */
     STEPS_AHEAD = 32,
     SHARED_STEPS_AHEAD = 96, /* most are another thread's */
     SHORT_LOOP = 64,         /* hints go by the loop around it instead, or too many would fall past its end */
@@ -81,41 +82,66 @@ static bool stays_near(const struct hinter *hinter, struct expr *offset, struct 
     return span.entries && stride < NEAR_BYTES / span.entries;
 }
 
-/* The same access some steps on, or NULL. */
-static struct expr *later_access(const struct hinter *hinter, struct expr *access) {
-    bool is_target = nest_writes(hinter->nest, access->value);
-    struct expr *hint = as_hint(hinter, access), *chosen = NULL;
-    if (!hint)
-        return NULL;
-    struct exprs indices = exprs_loads(hint->pool, (struct exprs){1, hint->operands});
-    if (hinter->vectorized && exprs_contain(indices, hinter->vectorized))
-        return NULL;
-    int64_t bytes = types[hint->type].size, per_step = 0;
+/* A loop that moves an access through its indices, and about the bytes that each step of it touches. */
+struct pace {
+    struct expr *variable;
+    int64_t bytes;
+};
+
+/* Returns the innermost such loop that is not short, or else the outermost. The one before it is left in `*inner`. */
+static struct pace find_pace(const struct hinter *hinter, struct exprs indices, int64_t bytes, struct pace *inner) {
+    struct pace pace = {0};
     for (int i = hinter->variables.count - 1; i >= 0; i--) {
         struct expr *variable = hinter->variables.items[i];
         int64_t extent = estimate(hinter->speculation, extent_of(variable));
         bool indexes = exprs_contain(indices, variable);
         if (indexes)
-            chosen = variable, per_step = bytes;
+            *inner = pace, pace = (struct pace){variable, bytes};
         if (indexes && extent > SHORT_LOOP)
             break;
         bytes = (indexes && bytes < CACHE_LINE ? CACHE_LINE : bytes) * (extent < BYTES_AHEAD ? extent : BYTES_AHEAD);
         bytes = bytes < 1 ? 1 : bytes > 64 * BYTES_AHEAD ? 64 * BYTES_AHEAD : bytes;
     }
-    if (!chosen || per_step >= 64 * BYTES_AHEAD || stays_near(hinter, access->operands[0], chosen))
+    return pace;
+}
+
+static struct expr *at_step(struct expr *hint, struct expr *variable, struct expr *step) {
+    return expr_replace(hint, variable, expr_min(step, expr_offset(extent_of(variable), -1)));
+}
+
+/* Where a whole step of the outer loop is too far: a few of the inner, running on into the next of the outer. */
+static struct expr *at_inner_step(struct expr *hint, struct expr *outer, struct pace inner) {
+    struct expr *extent = extent_of(inner.variable), *zero = expr_int(hint->pool, 0);
+    struct expr *steps = expr_min(expr_int(hint->pool, (FARTHEST_BYTES + inner.bytes - 1) / inner.bytes), extent);
+    struct expr *later = expr_add(inner.variable, steps), *wraps = expr_less_equal(extent, later);
+    struct expr *place = fresh_variable(extent);
+    hint = at_step(expr_replace(hint, inner.variable, place), outer, expr_add(outer, expr_cast(wraps, LX_I64)));
+    return expr_replace(hint, place, expr_subtract(later, expr_select(wraps, extent, zero)));
+}
+
+/* The same access some steps on, or NULL. */
+static struct expr *later_access(const struct hinter *hinter, struct expr *access) {
+    const struct ownership *ownership = &hinter->ownership;
+    struct expr *hint = as_hint(hinter, access);
+    if (!hint)
         return NULL;
-    int64_t steps = (BYTES_AHEAD + per_step - 1) / per_step,
-            most = hinter->ownership.test ? SHARED_STEPS_AHEAD : STEPS_AHEAD;
-    struct expr *later = expr_offset(chosen, steps < most ? steps : most);
-    if (hinter->ownership.later && chosen != hinter->ownership.variable)
+    struct exprs indices = exprs_loads(hint->pool, (struct exprs){1, hint->operands});
+    if (hinter->vectorized && exprs_contain(indices, hinter->vectorized))
         return NULL;
-    later = hinter->ownership.later ? hinter->ownership.later : later;
-    if (hinter->ownership.test && is_target) {
-        struct expr *offset =
-            expr_select(when_in_range(hinter->ownership.test), hint->operands[0], expr_int(hint->pool, 0));
+    struct pace inner = {0}, pace = find_pace(hinter, indices, types[hint->type].size, &inner);
+    if (!pace.variable || pace.bytes >= 64 * BYTES_AHEAD || stays_near(hinter, access->operands[0], pace.variable))
+        return NULL;
+    if (ownership->later)
+        return pace.variable == ownership->variable ? at_step(hint, pace.variable, ownership->later) : NULL;
+    if (ownership->test && nest_writes(hinter->nest, access->value)) {
+        struct expr *offset = expr_select(when_in_range(ownership->test), hint->operands[0], expr_int(hint->pool, 0));
         hint = expr_rebuild(hint->pool, hint, &offset);
     }
-    return expr_replace(hint, chosen, expr_min(later, expr_offset(extent_of(chosen), -1)));
+    if (inner.variable && pace.bytes > FARTHEST_BYTES && !ownership->test)
+        return at_inner_step(hint, pace.variable, inner);
+    int64_t steps = (BYTES_AHEAD + pace.bytes - 1) / pace.bytes,
+            most = ownership->test ? SHARED_STEPS_AHEAD : STEPS_AHEAD;
+    return at_step(hint, pace.variable, expr_offset(pace.variable, steps < most ? steps : most));
 }
 
 static struct expr *add_hints(struct rewriter *rewriter, struct expr *expr) {
