@@ -203,6 +203,10 @@ PROGRAMS = {
         lambda d: [d.values(9000, d.columns, dtype=d.exact), d.indices(9000, 70, d.short)],
     ),
     "long bags": (lambda x, i: x[i].max(1), lambda d: [d.values(9000, 256), d.indices(9000, 66, d.short)]),
+    "uneven bags": (
+        lambda x, i, starts: np.maximum.reduceat(x[i], starts),
+        lambda d: [d.values(9000, 128), d.indices(9000, d.long), np.arange(0, d.long, d.short)],
+    ),
     "small table": (lambda x, i: x[i], lambda d: [d.values(d.short), d.indices(d.short, d.long)]),
     "byte table": (lambda x, i: x[i], lambda d: [d.values(256, dtype="uint8"), d.bytes(d.long)]),
     "nibble table": (lambda x, i: x[i >> 4] + x[i & 7], lambda d: [d.values(16), d.bytes(d.long)]),

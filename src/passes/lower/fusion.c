@@ -128,7 +128,8 @@ static bool repeats(const struct lowering *lowering, const struct node *node, co
 /* Whether a gather reads each computed element many times, and would be a plain look-up if they were stored. */
 static bool is_table(const struct lowering *lowering, const struct node *node, const struct node *user) {
     return node->kind == NODE_APPLY && user->kind == NODE_GATHER && user->operands[0] == node &&
-           !(user->flags & GATHER_OPTIONAL) &&
+           !(user->flags & GATHER_OPTIONAL) && user->operands[user->count - 1]->kind != NODE_SEGMENTS &&
+           is_known_on_entry(exprs_product(lowering->pool, user->shape)) &&
            elements(lowering, user) > TABLE_USES * elements(lowering, node) + FEWEST_LOOK_UPS;
 }
 

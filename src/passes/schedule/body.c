@@ -163,11 +163,10 @@ static void build_segment_walk(struct builder *builder, struct block *block, con
 static void add_stores(struct builder *builder, struct block *block, const struct nest *nest) {
     struct ownership ownership = builder->ownership;
     ownership.test = builder->shares && !ownership.later ? nest->condition : NULL;
-    /* A few steps on may be out of range past a cut, or be for another thread. */
-    bool hints = !nest->exact && !builder->cuts &&
-                 (!builder->shares || ownership.later || (ownership.test && builder->open_lanes == 1));
-    struct nest hinted = hints ? prefetch_ahead(builder->speculation, nest, builder->open_lanes, ownership) : *nest;
-    if (hints && builder->open_lanes == nest->stores.count && builder->lanes && !nest->stage &&
+    bool hints = !nest->exact && (!builder->shares || ownership.later || (ownership.test && builder->open_lanes == 1));
+    struct nest hinted =
+        hints ? prefetch_ahead(builder->speculation, nest, builder->open_lanes, builder->cuts, ownership) : *nest;
+    if (hints && !builder->cuts && builder->open_lanes == nest->stores.count && builder->lanes && !nest->stage &&
         outgrows_caches(builder->speculation, nest))
         hinted = prefetch_squares(builder->pool, &hinted);
     struct statement model = {STATEMENT_STORE, .value = nest->condition};

@@ -24,6 +24,7 @@ struct hinter {
     struct expr *vectorized;
     struct exprs *hinted;
     struct ownership ownership;
+    bool is_cut;
 };
 
 static bool find_indirection(struct expr *part, void *found) {
@@ -131,6 +132,10 @@ static struct expr *later_access(const struct hinter *hinter, struct expr *acces
     struct pace inner = {0}, pace = find_pace(hinter, indices, types[hint->type].size, &inner);
     if (!pace.variable || pace.bytes >= 64 * BYTES_AHEAD || stays_near(hinter, access->operands[0], pace.variable))
         return NULL;
+    for (int i = 0; hinter->is_cut && i < hinter->nest->loops.count; i++)
+        if (hinter->nest->loops.items[i].variable == pace.variable ||
+            hinter->nest->loops.items[i].variable == inner.variable)
+            return NULL;
     if (ownership->later)
         return pace.variable == ownership->variable ? at_step(hint, pace.variable, ownership->later) : NULL;
     if (ownership->test && nest_writes(hinter->nest, access->value)) {
@@ -172,11 +177,11 @@ static struct expr *add_hints(struct rewriter *rewriter, struct expr *expr) {
     return expr_rebuild(expr->pool, expr, operands.items);
 }
 
-struct nest prefetch_ahead(struct speculation *speculation, const struct nest *nest, int lanes,
+struct nest prefetch_ahead(struct speculation *speculation, const struct nest *nest, int lanes, bool is_cut,
                            struct ownership ownership) {
     struct pool *pool = speculation->graph->pool;
     struct exprs hinted = {0};
-    struct hinter hinter = {speculation, nest, .hinted = &hinted, .ownership = ownership};
+    struct hinter hinter = {speculation, nest, .hinted = &hinted, .ownership = ownership, .is_cut = is_cut};
     for (int i = 0; i < nest->loops.count; i++) {
         if (nest->loops.items[i].walk == WALK_RANGE)
             PUSH(pool->arena, hinter.variables, nest->loops.items[i].variable);

@@ -44,8 +44,9 @@ struct nest narrow_indices(struct speculation *speculation, const struct nest *n
 struct ownership {
     struct expr *test, *variable, *later;
 };
-/* The nest with hints, within its values, for what its gathers and scatters will touch a few steps on. */
-struct nest prefetch_ahead(struct speculation *speculation, const struct nest *nest, int lanes,
+/* The nest with hints, within its values, for what its gathers and scatters will touch a few steps on. Past a cut those
+ * steps may be out of range, so only reductions have hints. */
+struct nest prefetch_ahead(struct speculation *speculation, const struct nest *nest, int lanes, bool is_cut,
                            struct ownership ownership);
 /* Whether a transposition waits on memory, and the same nest with hints at the squares of the next rows. */
 bool outgrows_caches(struct speculation *speculation, const struct nest *nest);
