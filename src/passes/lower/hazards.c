@@ -11,9 +11,12 @@ bool may_alias(const struct lowering *lowering, const struct buffer *a, const st
     return a == b || (is_tangled(lowering, a) && is_tangled(lowering, b));
 }
 
+struct expr *without_check(struct expr *index) {
+    return index->op == OP_CHECKED && index->operands[0]->low >= 0 ? index->operands[0] : index;
+}
+
 bool reveals(struct expr *index, struct expr *variable) {
-    if (index->op == OP_CHECKED && index->operands[0]->low >= 0)
-        index = index->operands[0];
+    index = without_check(index);
     struct expr *slope = index->type == LX_I64 && !is_constant(variable) ? expr_slope(index, variable) : NULL;
     return slope && is_constant(slope) && slope->value &&
            !(expr_subtract(index, expr_multiply(slope, variable))->uses & USES_VARIABLE);

@@ -165,6 +165,8 @@ struct target {
 /* In the overlapping version, all arguments are one memory whose layout is unknown. */
 bool is_tangled(const struct lowering *lowering, const struct buffer *buffer);
 bool may_alias(const struct lowering *lowering, const struct buffer *a, const struct buffer *b);
+/* The operand of a checked index that cannot be negative, and so never wraps. Any other index is left as it is. */
+struct expr *without_check(struct expr *index);
 /* Whether an index tells the value of a variable, whatever the other variables are. */
 bool reveals(struct expr *index, struct expr *variable);
 /* Whether any read from the `first` on could see an element that another point of the loops stores. */

@@ -24,10 +24,6 @@ static bool has_distinct_indices(const struct node *put, struct exprs index_shap
     return distinct;
 }
 
-static struct expr *without_check(struct expr *index) {
-    return index->op == OP_CHECKED && index->operands[0]->low >= 0 ? index->operands[0] : index;
-}
-
 /* Whether the indices together tell the value of a variable: through one of them, or as its quotient and remainder. */
 static bool determine(struct speculation *speculation, struct exprs indices, struct expr *variable) {
     for (int i = 0; i < indices.count && !is_constant(variable); i++) {

@@ -62,7 +62,7 @@ static struct node *find_extreme(const struct lowering *lowering, struct node *n
 
 static struct expr *is_extreme(struct expr *value, struct expr *extreme) {
     struct expr *equal = expr_equal(value, extreme);
-    return is_float(value->type) ? expr_or(equal, expr_not(expr_equal(value, value))) : equal;
+    return is_float(value->type) ? expr_or(equal, expr_is_nan(value)) : equal;
 }
 
 struct expr *may_hold_extreme(struct draft *draft, struct node *reduce, struct exprs at, struct expr *place,

@@ -22,11 +22,8 @@ struct batch {
 };
 
 static bool is_free(const struct batch *batch, struct expr *part) {
-    struct exprs loads = exprs_loads(part->pool, (struct exprs){1, &part});
-    for (int i = 0; i < loads.count; i++)
-        if (nest_writes(batch->nest, loads.items[i]->value))
-            return false;
-    return !is_complex(part->type) && is_bound(batch->nest, batch->rows, part);
+    return !reads_stored(part->pool, batch->nest, (struct exprs){1, &part}) && !is_complex(part->type) &&
+           is_bound(batch->nest, batch->rows, part);
 }
 
 struct tally {

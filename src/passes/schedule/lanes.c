@@ -75,12 +75,16 @@ static struct survey survey_loop(struct pool *pool, const struct nest *nest, str
     return survey;
 }
 
-bool is_repeatable(struct pool *pool, const struct nest *nest) {
-    struct exprs loads = exprs_loads(pool, nest_exprs(pool, nest));
+bool reads_stored(struct pool *pool, const struct nest *nest, struct exprs list) {
+    struct exprs loads = exprs_loads(pool, list);
     for (int i = 0; i < loads.count; i++)
         if (nest_writes(nest, loads.items[i]->value))
-            return false;
-    return true;
+            return true;
+    return false;
+}
+
+bool is_repeatable(struct pool *pool, const struct nest *nest) {
+    return !reads_stored(pool, nest, nest_exprs(pool, nest));
 }
 
 bool walks_a_run(struct pool *pool, const struct nest *nest, struct expr *variable, bool if_in_range) {

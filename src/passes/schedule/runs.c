@@ -15,10 +15,7 @@ static bool is_settled(const struct search *search, struct expr *expr) {
         settled &= !expr_contains(expr, loop->variable);
         settled &= i == search->depth || !loop->companion || !expr_contains(expr, loop->companion);
     }
-    struct exprs loads = exprs_loads(expr->pool, (struct exprs){1, &expr});
-    for (int i = 0; i < loads.count; i++)
-        settled &= !nest_writes(search->nest, loads.items[i]->value);
-    return settled;
+    return settled && !reads_stored(expr->pool, search->nest, (struct exprs){1, &expr});
 }
 
 /* Whether each point that evaluates a part evaluates its operands too, and only once. */

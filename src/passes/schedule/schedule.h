@@ -55,6 +55,8 @@ struct nest prefetch_squares(struct pool *pool, const struct nest *nest);
 /* lanes.c */
 /* Whether the innermost loop walks a mask, and can instead compute whole vectors and keep the chosen lanes. */
 bool can_compress(const struct speculation *speculation, const struct nest *nest);
+/* Whether any of these loads from a buffer that the nest stores to. */
+bool reads_stored(struct pool *pool, const struct nest *nest, struct exprs list);
 /* Whether running a point of the nest twice does no harm. */
 bool is_repeatable(struct pool *pool, const struct nest *nest);
 /* Whether the steps of a variable update one element after another, so that they need no order among themselves. */
